@@ -1,0 +1,1 @@
+"""A label for every image, and a model, from a handful of labels."""

@@ -1,0 +1,1 @@
+"""What every stage and command knows about a DVC project."""
