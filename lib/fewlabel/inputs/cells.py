@@ -1,0 +1,98 @@
+"""A spreadsheet, as text or .xlsx, read into rows of text within fixed limits."""
+
+import csv
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_LINE = 100_000
+
+Rows = Callable[[], Iterator[list[str]]]
+
+
+def readings(sheet: Path) -> list[Rows]:
+    """The ways to read the file: one for each delimiter, or for each worksheet. Each can be started anew."""
+    if not sheet.is_file():
+        raise UserError(f"The label sheet {sheet} does not exist, or is not a file.")
+    _check_size(sheet, sheet.stat().st_size)
+    if sheet.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise UserError(f"{sheet.name}: save this sheet as .xlsx or CSV UTF-8.")
+    if is_workbook(sheet):
+        with closing(_workbook(sheet)) as book:
+            return [partial(_worksheet_rows, sheet, page.title) for page in book.worksheets]
+    return [partial(_text_rows, sheet, delimiter) for delimiter in ",;\t"]
+
+
+def is_workbook(sheet: Path) -> bool:
+    return sheet.suffix.lower() in (".xlsx", ".xlsm")
+
+
+def _check_size(sheet: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise UserError(f"{sheet.name} holds more than the limit of {MAX_BYTES // 10**6} MB for a sheet.")
+
+
+def _text_rows(sheet: Path, delimiter: str) -> Iterator[list[str]]:
+    rows = csv.reader(_lines(sheet), delimiter=delimiter, skipinitialspace=True, strict=True)
+    done = 0
+    try:
+        for row in rows:
+            done += 1
+            yield row
+    except csv.Error as error:
+        raise UserError(
+            f"{sheet.name}, row {done + 1}: a quotation mark is out of place ({error})."
+        ) from None
+
+
+def _lines(sheet: Path) -> Iterator[str]:
+    try:
+        with sheet.open(encoding="utf-8-sig", newline="") as file:
+            lines = iter(partial(file.readline, MAX_LINE + 1), "")
+            for line in islice(lines, MAX_ROWS):
+                if len(line) > MAX_LINE:
+                    raise UserError(f"{sheet.name} has a line over the limit of {MAX_LINE:,} characters.")
+                yield line
+            if next(lines, None):
+                raise UserError(f"{sheet.name} has more than the limit of {MAX_ROWS:,} rows.")
+    except UnicodeDecodeError:
+        raise UserError(f'{sheet.name} is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.') from None
+    except OSError as error:
+        raise UserError(f"Can't read {sheet}: {error.strerror}.") from None
+
+
+def _workbook(sheet: Path) -> Any:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(sheet) as archive:
+            _check_size(sheet, sum(member.file_size for member in archive.infolist()))
+        return openpyxl.load_workbook(sheet, read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
+        raise UserError(f"{sheet.name} is not a readable .xlsx workbook ({error}).") from None
+
+
+def _worksheet_rows(sheet: Path, title: str) -> Iterator[list[str]]:
+    with closing(_workbook(sheet)) as book:
+        book[title].reset_dimensions()  # Some programs record them wrongly.
+        for row in islice(book[title].iter_rows(), MAX_ROWS):
+            yield [_as_shown(cell) for cell in row]
+
+
+def _as_shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and value == int(value):
+        digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
+        return str(int(value)).zfill(digits)  # 7 in the format 000 is 007.
+    return "" if value is None else str(value)

@@ -1,0 +1,26 @@
+"""Decode every image once, into arrays that later stages memory-map."""
+
+from fewlabel.inputs.dataset import Dataset
+from fewlabel.inputs.pack import pack
+
+from .project.run import Run, stage
+
+
+@stage
+def app(run: Run) -> dict[str, float]:
+    params = run.params.ingest
+    images = run.locate(params.images)
+    dataset = Dataset(
+        images if images.exists() else params.images,
+        run.locate(params.test) if params.test else None,
+        digest_cache=run.side / "digests.sqlite",
+        downloads=run.side / "downloads",
+    )
+    packed = pack(dataset, run.out, params.size, run.cache("pixels"))
+    print(*packed.notes(), sep="\n")
+    return {
+        "pool": len(packed.pool),
+        "test": len(packed.test),
+        "skipped": len(packed.skipped),
+        "duplicates": len(packed.duplicates),
+    }
