@@ -1,7 +1,6 @@
 """Read and check the labels, or draw them for a benchmark."""
 
 import numpy as np
-
 from fewlabel.inputs.labels import choose_labels
 from fewlabel.inputs.tables import write_csv
 from fewlabel.storage.files import write_json

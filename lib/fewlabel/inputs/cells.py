@@ -4,9 +4,8 @@ import csv
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +26,13 @@ def readings(sheet: Path) -> list[Rows]:
     if sheet.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
         raise UserError(f"{sheet.name}: save this sheet as .xlsx or CSV UTF-8.")
     if is_workbook(sheet):
-        with closing(_workbook(sheet)) as book:
+        with _workbook(sheet) as book:
             return [partial(_worksheet_rows, sheet, page.title) for page in book.worksheets]
+    try:
+        with sheet.open(encoding="latin-1") as file:  # Only to count lines, however they end.
+            _check_rows(sheet, sum(block.count("\n") for block in iter(partial(file.read, 1 << 20), "")))
+    except OSError as error:
+        raise UserError(f"Can't read {sheet}: {error.strerror}.") from None
     return [partial(_text_rows, sheet, delimiter) for delimiter in ",;\t"]
 
 
@@ -39,6 +43,11 @@ def is_workbook(sheet: Path) -> bool:
 def _check_size(sheet: Path, size: int) -> None:
     if size > MAX_BYTES:
         raise UserError(f"{sheet.name} holds more than the limit of {MAX_BYTES // 10**6} MB for a sheet.")
+
+
+def _check_rows(sheet: Path, count: int) -> None:
+    if count > MAX_ROWS:
+        raise UserError(f"{sheet.name} has more than the limit of {MAX_ROWS:,} rows.")
 
 
 def _text_rows(sheet: Path, delimiter: str) -> Iterator[list[str]]:
@@ -57,34 +66,34 @@ def _text_rows(sheet: Path, delimiter: str) -> Iterator[list[str]]:
 def _lines(sheet: Path) -> Iterator[str]:
     try:
         with sheet.open(encoding="utf-8-sig", newline="") as file:
-            lines = iter(partial(file.readline, MAX_LINE + 1), "")
-            for line in islice(lines, MAX_ROWS):
+            for line in iter(partial(file.readline, MAX_LINE + 1), ""):
                 if len(line) > MAX_LINE:
                     raise UserError(f"{sheet.name} has a line over the limit of {MAX_LINE:,} characters.")
                 yield line
-            if next(lines, None):
-                raise UserError(f"{sheet.name} has more than the limit of {MAX_ROWS:,} rows.")
     except UnicodeDecodeError:
         raise UserError(f'{sheet.name} is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.') from None
-    except OSError as error:
-        raise UserError(f"Can't read {sheet}: {error.strerror}.") from None
 
 
-def _workbook(sheet: Path) -> Any:
+@contextmanager
+def _workbook(sheet: Path) -> Iterator[Any]:
     import openpyxl
 
     try:
         with zipfile.ZipFile(sheet) as archive:
             _check_size(sheet, sum(member.file_size for member in archive.infolist()))
-        return openpyxl.load_workbook(sheet, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
+        with closing(openpyxl.load_workbook(sheet, read_only=True, data_only=True)) as book:
+            yield book
+    except UserError:
+        raise
+    except Exception as error:  # zip, zlib and XML each have their own errors for a damaged file.
         raise UserError(f"{sheet.name} is not a readable .xlsx workbook ({error}).") from None
 
 
 def _worksheet_rows(sheet: Path, title: str) -> Iterator[list[str]]:
-    with closing(_workbook(sheet)) as book:
+    with _workbook(sheet) as book:
         book[title].reset_dimensions()  # Some programs record them wrongly.
-        for row in islice(book[title].iter_rows(), MAX_ROWS):
+        for number, row in enumerate(book[title].iter_rows(), 1):
+            _check_rows(sheet, number)
             yield [_as_shown(cell) for cell in row]
 
 

@@ -15,7 +15,7 @@ _LABEL_NAMES = ("label", "labels", "fine_label", "class", "category", "target", 
 
 
 def read_container(path: Path, name: str) -> Iterator[Item]:
-    """Items named `name#row`, with the split that the file gives them. A fault ends the file with one item."""
+    """Items named `name#row`, with the split that the file gives them. A fault is the last item."""
     try:
         yield from (_parquet if path.suffix.lower() == ".parquet" else _arrays)(path, name)
     except UserError as error:

@@ -34,7 +34,7 @@ def has_deep_colour(image: Image.Image) -> bool:
 
 
 def read_deep_colour(image: Image.Image, twin: Image.Image) -> Image.Image:
-    """Recover the low bytes from `twin`, the same file opened again, by reading it in the other byte order."""
+    """Get the low bytes by reading `twin`, the same file opened again, in the other byte order."""
     with twin:
         high = np.asarray(image)
         if high.max() > 127:  # All 16 bits are in use, so the high bytes are the picture.

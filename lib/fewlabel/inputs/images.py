@@ -1,10 +1,11 @@
 """The one image reader, for training and prediction alike."""
 
 import io
+import struct
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_image(source: ImageSource, side: int) -> np.ndarray:
-    """The whole image, upright and opaque, as uint8 (side, side, 3). A UserError says why it can't be read."""
+    """The whole image, upright and opaque, as uint8 (side, side, 3). Or a UserError that says why not."""
     with _opened(source) as image:
         if image is source:
             image = image.copy()  # The steps below work in place.
@@ -36,7 +37,9 @@ def read_image(source: ImageSource, side: int) -> np.ndarray:
         with _large_image if image.width * image.height > _LARGE_PIXELS else nullcontext():
             if isinstance(source, Path | bytes) and has_deep_colour(image):
                 image = read_deep_colour(image, _open(source))
-            ImageOps.exif_transpose(image, in_place=True)
+            image.load()
+            with suppress(SyntaxError, TypeError, ValueError, struct.error):  # Bad EXIF, good picture.
+                ImageOps.exif_transpose(image, in_place=True)
             small = _flatten(image).resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3)
         return np.array(small.convert("RGB"))
 

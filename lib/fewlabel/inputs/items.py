@@ -4,16 +4,20 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from ..errors import UserError
 from .images import ImageSource, read_image
 
-_BATCH = 8  # Images per task, so that handing over costs less than decoding a thumbnail.
+_THUMBNAIL_BYTES = 4096
+_BATCH = 8  # Images per task.
 _THREADS = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
@@ -47,11 +51,23 @@ def decode_ahead(
         return [(item, decode(item) if pixels is None else pixels) for item, pixels in batch]
 
     waiting = ((item, recall(item)) for item in items)
-    running: deque[Future[list[tuple[Item, np.ndarray | UserError]]]] = deque()
+    running: deque[Callable[[], list[tuple[Item, np.ndarray | UserError]]]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
         while batch := list(islice(waiting, _BATCH)):
-            running.append(threads.submit(finish, batch))
+            task = partial(finish, batch)
+            running.append(task if _is_thumbnail(batch[0][0]) else threads.submit(task).result)
             if len(running) > 2 * _THREADS:
-                yield from running.popleft().result()
+                yield from running.popleft()()
         while running:
-            yield from running.popleft().result()
+            yield from running.popleft()()
+
+
+def _is_thumbnail(item: Item) -> bool:
+    """Decoding these is mostly Python, so threads would only contend for the interpreter's lock."""
+    source = item.source
+    if isinstance(source, Path):
+        with suppress(OSError):
+            return source.stat().st_size < _THUMBNAIL_BYTES
+    if isinstance(source, np.ndarray):
+        return source.size < _THUMBNAIL_BYTES
+    return isinstance(source, bytes) and len(source) < _THUMBNAIL_BYTES

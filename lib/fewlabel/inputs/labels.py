@@ -48,16 +48,17 @@ def choose_labels(packed: Path, sheet: Path | None, per_class: int | None, seed:
         notes += [
             f"{path} was skipped, so its label is unused." for path in offered if path not in pool.row_of
         ]
-    if not offered:
-        raise UserError(f"{f'{sheet.name} has' if sheet else 'The images have'} no labels. {_HOW_TO_LABEL}")
-
     readable = {path: offered[path] for path in pool.paths if path in offered}
+    if not readable:
+        where = f" in {sheet.name}" if sheet else ""
+        raise UserError(f"There are no labels{where} for any readable image. {_HOW_TO_LABEL}")
+
     by_row = pool.row_labels(readable)
     notes += _conflicts(readable, pool, by_row)
     if per_class is not None:
         by_row = _draw(by_row, pool.names, per_class, seed)
     classes = sorted(set(by_row.values()))
-    _check(classes, set(offered.values()), set(test.values()), notes)
+    _check(classes, set(readable.values()), set(test.values()), notes)
 
     number = {name: index for index, name in enumerate(classes)}
     given = np.full(len(pool.names), -1, np.int64)

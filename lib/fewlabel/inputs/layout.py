@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from itertools import takewhile
 
 _SPLITS = {
     **dict.fromkeys(("train", "training", "labeled", "labelled"), "train"),
@@ -13,8 +14,8 @@ _SPLITS = {
 
 
 def class_name(text: str) -> str:
-    """One spelling for accents, which macOS stores decomposed."""
-    return unicodedata.normalize("NFC", text.strip())
+    """One spelling for accents, which macOS stores decomposed, and for spaces."""
+    return unicodedata.normalize("NFC", text.strip().replace("\N{NO-BREAK SPACE}", " "))
 
 
 def folder_split(folder: str) -> str:
@@ -31,12 +32,9 @@ def read_layout(names: Collection[str]) -> dict[str, tuple[str, str]]:
     """The (split, class) of each relative file name. Either may be empty."""
     folders = {name.rpartition("/")[0] for name in names}
     chains = _unwrap({folder: folder.split("/") if folder else [] for folder in folders})
-    # Beside `bus/` and `car/`, a `train/` that holds only images is the vehicle.
-    has_classes = any(chain and not folder_split(chain[0]) for chain in chains.values())
-    train_is_class = has_classes and not any(
-        len(chain) > 1 and chain[0].lower() == "train" for chain in chains.values()
-    )
-    places = {folder: _place(chain, train_is_class) for folder, chain in chains.items()}
+    # The folders, such as the top or `train/`, that hold class folders.
+    parents = {tuple(takewhile(folder_split, chain)) for chain in chains.values() if _classes(chain)}
+    places = {folder: _place(chain, parents) for folder, chain in chains.items()}
     return {name: places[name.rpartition("/")[0]] for name in names}
 
 
@@ -50,15 +48,16 @@ def _unwrap(chains: dict[str, list[str]]) -> dict[str, list[str]]:
     return chains
 
 
-def _place(chain: list[str], train_is_class: bool) -> tuple[str, str]:
-    split = ""
-    if chain and folder_split(chain[0]) and not (train_is_class and chain[0].lower() == "train"):
-        split, chain = folder_split(chain[0]), chain[1:]
-    # Further down, as in `train/unlabeled/`, `cat/test/` or `test/test/cat/`.
-    inner = [folder_split(folder) for folder in chain]
-    if "unlabeled" in (split, *inner):
+def _classes(chain: list[str]) -> list[str]:
+    return [class_name(folder) for folder in chain if not folder_split(folder)]
+
+
+def _place(chain: list[str], parents: set[tuple[str, ...]]) -> tuple[str, str]:
+    splits, classes = list(filter(None, map(folder_split, chain))), _classes(chain)
+    if "unlabeled" in splits:
         return "unlabeled", ""
-    classes = [folder for folder, kind in zip(chain, inner, strict=True) if not kind]
-    if not classes and chain and chain[-1].lower() == "train":
-        return split, chain[-1]
-    return split or next(filter(None, inner), ""), class_name(classes[0]) if classes else ""
+    # Beside `bus/` and `car/`, a `train/` that holds only images is the vehicle.
+    beside_classes = tuple(chain[:-1]) in parents and tuple(chain) not in parents
+    if chain and not classes and chain[-1].lower() == "train" and beside_classes:
+        splits, classes = splits[:-1], chain[-1:]
+    return splits[0] if splits else "", classes[0] if classes else ""

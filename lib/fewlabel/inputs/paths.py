@@ -43,7 +43,7 @@ class PathIndex:
     @cached_property
     def _by_tail(self) -> dict[str, list[str]]:
         """Paths by their file name, with any of its folders, and by that name less its extension."""
-        index = defaultdict(list)
+        index: dict[str, list[str]] = defaultdict(list)
         for tail, paths in self._by_path.items():
             if tail.endswith(PICTURES):
                 index[tail[tail.rfind("/") + 1 : tail.rfind(".")]] += paths

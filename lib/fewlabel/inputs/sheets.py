@@ -54,7 +54,7 @@ def read_labels(sheet: Path, known_paths: list[str], *, test_paths: Collection[s
     labels: dict[str, str] = {}
     row_of: dict[str, int] = {}
     first_row: dict[str, int] = {}
-    for number, text, label in _labelled_rows(sheet, index):
+    for number, text, label in _labelled_rows(sheet):
         found = [] if text in held_out else index.matches(text)
         if len(found) != 1:
             raise UserError(f"{sheet.name}, row {number}: {_unmatched(text, label, found, test_paths)}")
@@ -74,7 +74,7 @@ def read_labels(sheet: Path, known_paths: list[str], *, test_paths: Collection[s
 
 def read_rows(sheet: Path) -> list[list[str]]:
     """Every row of the sheet as cells, title and header included."""
-    table = _find_table(sheet, PathIndex([]))
+    table = _find_table(sheet)
     return [[unescape(cell) for cell in row] for row in table.rows()] if table else []
 
 
@@ -91,9 +91,9 @@ def check_classes(where: dict[str, str], source: str) -> None:
             )
 
 
-def _labelled_rows(sheet: Path, index: PathIndex) -> Iterator[tuple[int, str, str]]:
+def _labelled_rows(sheet: Path) -> Iterator[tuple[int, str, str]]:
     """(row number, path as typed, label)."""
-    if not (table := _find_table(sheet, index)):
+    if not (table := _find_table(sheet)):
         return
     width = 0 if is_workbook(sheet) else len(table.header)
     for number, row in islice(enumerate(table.rows(), 1), table.start, None):
@@ -116,7 +116,7 @@ def _unmatched(text: str, label: str, found: list[str], test_paths: Iterable[str
     return f"{text!r} is not among the images."
 
 
-def _find_table(sheet: Path, index: PathIndex) -> _Table | None:
+def _find_table(sheet: Path) -> _Table | None:
     """Where the paths and labels are: by their headers, or else by their content. None for a blank sheet."""
     heads: list[tuple[Rows, list[list[str]]]] = []
     for rows in readings(sheet):
@@ -124,14 +124,14 @@ def _find_table(sheet: Path, index: PathIndex) -> _Table | None:
         with suppress(UserError):  # The wrong delimiter; a real fault comes up again below.
             heads[-1][1].extend(islice(rows(), _HEAD))
     tables = [table for rows, head in heads if (table := _by_header(sheet, rows, head))]
-    tables = tables or [table for rows, head in heads if (table := _by_content(rows, head, index))]
+    tables = tables or [table for rows, head in heads if (table := _by_content(rows, head))]
     if tables:
         return tables[0]
     for rows, _ in heads:
-        if first := next((row for row in rows() if any(cell.strip() for cell in row)), None):
+        if first := next((row for row in rows() if "".join(row).strip(" ,;\t")), None):
             raise UserError(
-                f"{sheet.name} begins with {first[:8]}. It needs a column headed `path` and one headed "
-                "`label`, separated by commas, semicolons or tabs."
+                f"{sheet.name} begins with {', '.join(first)[:80]!r}. It needs a column headed `path` "
+                "and one headed `label`, separated by commas, semicolons or tabs."
             )
     return None
 
@@ -149,16 +149,13 @@ def _by_header(sheet: Path, rows: Rows, head: list[list[str]]) -> _Table | None:
     return None
 
 
-def _by_content(rows: Rows, head: list[list[str]], index: PathIndex) -> _Table | None:
-    """With no header that we know, two columns are still clear if just one of them names images."""
-
-    def names_image(cell: str) -> bool:
-        return cell.strip().lower().endswith(PICTURES) or ("/" in cell and bool(index.matches(cell)))
-
+def _by_content(rows: Rows, head: list[list[str]]) -> _Table | None:
+    """Without a header, two columns are still clear if just one of them names image files."""
     for start, row in enumerate(head):
-        if paths := [column for column, cell in enumerate(row) if names_image(cell)]:
+        if paths := {column for column, cell in enumerate(row) if cell.strip().lower().endswith(PICTURES)}:
             used = {column for below in head[start:] for column, cell in enumerate(below) if cell.strip()}
             if len(paths) == 1 and len(used) == 2:
-                return _Table(rows, start, paths[0], (used - set(paths)).pop(), [""] * (max(used) + 1))
+                return _Table(rows, start, min(paths), min(used - paths), [""] * (max(used) + 1))
+        if paths or sum(bool(cell.strip()) for cell in row) > 1:  # A header, but not one that says `label`.
             break
     return None

@@ -19,10 +19,8 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) 
         quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         for row in chain([header], rows):
             cells = [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-            # Before Python 3.13, the plain writer leaves a carriage return unquoted.
-            (quoted if any(isinstance(cell, str) and "\r" in cell for cell in cells) else plain).writerow(
-                cells
-            )
+            fragile = any(isinstance(cell, str) and (cell[:1] == " " or "\r" in cell) for cell in cells)
+            (quoted if fragile else plain).writerow(cells)  # The plain writer would leave these unquoted.
 
 
 def read_csv(path: Path) -> list[dict[str, str]]:
