@@ -1,12 +1,174 @@
-from pydantic import BaseModel
-class Ingest(BaseModel):
-    images: str = "digits"
-    test: str | None = None
-    size: int = 224
-class Labels(BaseModel):
-    sheet: str | None = None
-    per_class: int | None = None
-class Params(BaseModel):
-    seed: int = 0
-    ingest: Ingest = Ingest()
-    labels: Labels = Labels()
+"""The shape of params.yaml. Its values, the defaults included, live in that file alone."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from .errors import UserError
+
+Count = Annotated[int, Field(gt=0, strict=True)]
+Steps = Annotated[int, Field(ge=0, strict=True)]
+Pixels = Annotated[int, Field(ge=8, le=1024, strict=True)]
+Rate = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+PACKAGE = Path(__file__).parent
+PRESETS = sorted(path.stem for path in (PACKAGE / "presets").glob("*.yaml"))
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _whole_numbers(cls, value: Any) -> Any:
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+class Ingest(Section):
+    images: str
+    test: str | None
+    size: Pixels
+
+
+class Labels(Section):
+    sheet: str | None
+    per_class: Count | Literal["auto"] | None
+
+
+class Extract(Section):
+    weights: str | None
+    size: Pixels | Literal["auto"]
+    views: bool
+    torchrun: str | None
+
+
+class Cluster(Section):
+    count: Count | Literal["auto", "classes"]
+
+
+class Subset(Section):
+    split: Literal["random", "circle"]
+
+
+class Training(Section):
+    network: str
+    steps: Count
+    lr: Rate
+
+
+class Dam(Section):
+    method: Literal["domains", "adversarial", "none"]
+    training: Training
+
+
+class Match(Section):
+    method: Literal["graph", "lidam", "probe"]
+    rounds: Count
+    training: Training
+
+
+class Dymatch(Section):
+    network: str
+    size: Pixels
+    blocks: Count | None
+    steps: Steps
+    labelled: Count
+    unlabelled: Count
+    optimizer: Literal["adamw", "sgd"]
+    lr: Rate
+    weight_decay: Weight
+    flip: bool
+    thresholds: Literal["dynamic", "fixed", "none"]
+    consistency: Literal["features", "logits", "none"]
+    loss_weight: Weight
+    guidance: Share
+    blend: Share
+    torchrun: str | None
+
+
+class Report(Section):
+    truth: str | None
+
+
+class Params(Section):
+    k: Count
+    seed: Annotated[int, Field(ge=0, lt=2**31, strict=True)]
+    backbone: str
+    ingest: Ingest
+    labels: Labels
+    extract: Extract
+    cluster: Cluster
+    subset: Subset
+    dam: Dam
+    match: Match
+    dymatch: Dymatch
+    report: Report
+
+
+def template(name: str) -> Path:
+    """The packaged params.yaml or dvc.yaml. An editable install reads the checkout's."""
+    packaged = PACKAGE / "template" / name
+    return packaged if packaged.exists() else PACKAGE.parents[1] / name
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise UserError(f"{path.name} is not valid YAML: {error}") from None
+    if not isinstance(values, dict):
+        raise UserError(f"{path.name} must hold `key: value` lines.")
+    return values
+
+
+def preset(name: str) -> dict[str, Any]:
+    if name not in PRESETS:
+        raise UserError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
+    return read_yaml(PACKAGE / "presets" / f"{name}.yaml")
+
+
+def overlay(base: dict[str, Any], changes: dict[str, Any]) -> None:
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            overlay(base[key], value)
+        else:
+            base[key] = value
+
+
+def load_params(*overlays: dict[str, Any]) -> Params:
+    """The defaults under each overlay in turn. Every bad or unknown key is named."""
+    values = read_yaml(template("params.yaml"))
+    keys = _dotted_keys(values)
+    for changes in overlays:
+        overlay(values, changes)
+    try:
+        return Params.model_validate(values)
+    except ValidationError as error:
+        raise UserError("params.yaml: " + "; ".join(_complaints(error, keys))) from None
+
+
+def _dotted_keys(values: dict[str, Any]) -> list[str]:
+    inner = {key: _dotted_keys(value) for key, value in values.items() if isinstance(value, dict)}
+    return [*values, *(f"{key}.{name}" for key, names in inner.items() for name in names)]
+
+
+def _complaints(error: ValidationError, keys: list[str]) -> list[str]:
+    wanted: dict[str, list[str]] = {}
+    unknown = []
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] in ("extra_forbidden", "invalid_key"):
+            hint = "".join(f" (did you mean {near}?)" for near in difflib.get_close_matches(key, keys, 1))
+            unknown.append(f"unknown key {key}{hint}")
+        else:
+            # A key with several allowed types fails once for each, under the type's name.
+            key = key if key in keys else key.rpartition(".")[0]
+            wanted.setdefault(f"{key} is {problem['input']!r}", []).append(
+                problem["msg"].removeprefix("Input should be ")
+            )
+    return unknown + [f"{found}, but should be {' or '.join(kinds)}" for found, kinds in wanted.items()]

@@ -8,9 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress(
-    what: str, items: Iterable[Any] | None = None, *, total: int | None = None, done: int = 0
-) -> tqdm:
+def progress(what: str, items: Iterable[Any] | None = None, *, total: int | None = None, done: int = 0) -> tqdm:
     """A bar to iterate over or to `update`. It stays hidden for short work and on all ranks but the first."""
     return tqdm(
         items,

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+
 from fewlabel.inputs import digests
 from fewlabel.inputs.digests import tree_digest
 from fewlabel.inputs.folders import input_files
@@ -41,9 +42,7 @@ def test_the_digest_follows_names_and_content_only(tmp_path, monkeypatch):
     assert len({first, edited, tree_digest(images, cache)}) == 3
 
 
-@pytest.mark.parametrize(
-    ("module", "heavy"), [("digests", "numpy PIL"), ("sources", "torch sklearn pyarrow openpyxl")]
-)
+@pytest.mark.parametrize(("module", "heavy"), [("digests", "numpy PIL"), ("sources", "torch sklearn pyarrow openpyxl")])
 def test_imports_stay_light(module, heavy):
     code = f"import sys, fewlabel.inputs.{module}; assert not set(sys.modules) & set({heavy.split()})"
     subprocess.run([sys.executable, "-c", code], check=True)

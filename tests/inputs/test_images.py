@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from fewlabel.errors import UserError
 from fewlabel.inputs.images import read_image
-from PIL import Image
 
 Y, X = np.mgrid[:64, :64]
 PICTURE = np.stack([X * 4, Y * 4, 255 - X * 2], axis=-1).astype(np.uint8)

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from PIL import Image
+
 from fewlabel.errors import UserError
 from fewlabel.inputs import items
 from fewlabel.inputs.dataset import Dataset
@@ -20,7 +22,6 @@ from fewlabel.inputs.sources import read_images
 from fewlabel.inputs.tables import read_csv
 from fewlabel.inputs.truth import read_truth, scored_rows
 from fewlabel.storage.cache import Cache
-from PIL import Image
 
 
 def noise(seed, side=8):
@@ -96,9 +97,7 @@ def test_only_new_images_are_decoded_and_the_result_is_a_clean_run(ingest, tmp_p
     ingest(images)
     tree(images, {"25b.png": 99})
     decoded, read_image = [], items.read_image
-    monkeypatch.setattr(
-        items, "read_image", lambda path, side: decoded.append(path) or read_image(path, side)
-    )
+    monkeypatch.setattr(items, "read_image", lambda path, side: decoded.append(path) or read_image(path, side))
     grown = ingest(images)
     assert decoded == [images / "25b.png"]
     assert contents(grown) == contents(ingest(images, cache="empty"))

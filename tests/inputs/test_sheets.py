@@ -2,12 +2,13 @@ import csv
 
 import openpyxl
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
 from fewlabel.errors import UserError
 from fewlabel.inputs import cells
 from fewlabel.inputs.sheets import read_labels, read_rows
 from fewlabel.inputs.tables import read_csv, write_csv
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 CAFE = "b/cafe\u0301 2.JPG"
 KNOWN = ["a/1.png", CAFE, "a/same.png", "b/same.png"]

@@ -58,9 +58,7 @@ def _text_rows(sheet: Path, delimiter: str) -> Iterator[list[str]]:
             done += 1
             yield row
     except csv.Error as error:
-        raise UserError(
-            f"{sheet.name}, row {done + 1}: a quotation mark is out of place ({error})."
-        ) from None
+        raise UserError(f"{sheet.name}, row {done + 1}: a quotation mark is out of place ({error}).") from None
 
 
 def _lines(sheet: Path) -> Iterator[str]:

@@ -40,13 +40,9 @@ def _parquet(path: Path, name: str) -> Iterator[Item]:
         if not images:
             raise UserError(f"no column of images among {', '.join(schema.names)}")
         image = "image" if "image" in images else images[0]
-        labels = [column for wanted in _LABEL_NAMES for column in schema.names if column.lower() == wanted][
-            :1
-        ]
+        labels = [column for wanted in _LABEL_NAMES for column in schema.names if column.lower() == wanted][:1]
         about = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
-        classes = (
-            about.get("info", {}).get("features", {}).get(labels[0], {}).get("names") if labels else None
-        )
+        classes = about.get("info", {}).get("features", {}).get(labels[0], {}).get("names") if labels else None
         split = named_split(path.stem)
         batches = file.iter_batches(batch_size=32, columns=[image, *labels])
         for index, row in enumerate(row for batch in batches for row in batch.to_pylist()):

@@ -14,9 +14,7 @@ from .sheets import check_classes, read_labels
 from .tables import iter_csv
 from .truth import read_truth
 
-_HOW_TO_LABEL = (
-    "Run `fewlabel suggest -n 40 --out labels.csv`, fill in its label column, and name it as labels.sheet."
-)
+_HOW_TO_LABEL = "Run `fewlabel suggest -n 40 --out labels.csv`, fill in its label column, and name it as labels.sheet."
 
 
 @dataclass
@@ -40,14 +38,10 @@ def choose_labels(packed: Path, sheet: Path | None, per_class: int | None, seed:
     elif not sheet.exists():
         raise UserError(f"The label sheet {sheet} does not exist. {_HOW_TO_LABEL}")
     else:
-        skipped = [
-            line for line in iter_csv(packed / "skipped.csv") if not line["reason"].startswith("test ")
-        ]
+        skipped = [line for line in iter_csv(packed / "skipped.csv") if not line["reason"].startswith("test ")]
         known = pool.paths + [line["path"] for line in skipped]
         offered = read_labels(sheet, known, test_paths=test)
-        notes += [
-            f"{path} was skipped, so its label is unused." for path in offered if path not in pool.row_of
-        ]
+        notes += [f"{path} was skipped, so its label is unused." for path in offered if path not in pool.row_of]
     readable = {path: offered[path] for path in pool.paths if path in offered}
     if not readable:
         where = f" in {sheet.name}" if sheet else ""
@@ -72,9 +66,7 @@ def _conflicts(labels: dict[str, str], pool: Manifest, agreed: Collection[int]) 
     for path, label in labels.items():
         if pool.row_of[path] not in agreed:
             copies[pool.row_of[path]].append(f"{path} ({label})")
-    return [
-        f"{' and '.join(names[:5])} are one image, so it is left unlabelled." for names in copies.values()
-    ]
+    return [f"{' and '.join(names[:5])} are one image, so it is left unlabelled." for names in copies.values()]
 
 
 def _draw(labels: dict[int, str], names: list[str], per_class: int, seed: int) -> dict[int, str]:
@@ -87,13 +79,9 @@ def _draw(labels: dict[int, str], names: list[str], per_class: int, seed: int) -
 
 def _check(classes: list[str], offered: set[str], tested: set[str], notes: list[str]) -> None:
     if lost := offered.difference(classes):
-        raise UserError(
-            f"No usable label is left for {_listed(lost)}. Label another image. {' '.join(notes[:5])}"
-        )
+        raise UserError(f"No usable label is left for {_listed(lost)}. Label another image. {' '.join(notes[:5])}")
     if len(classes) == 1:
-        raise UserError(
-            f"Every label is {classes[0]!r}, and at least two classes are needed. {_HOW_TO_LABEL}"
-        )
+        raise UserError(f"Every label is {classes[0]!r}, and at least two classes are needed. {_HOW_TO_LABEL}")
     if unknown := tested.difference(classes):
         raise UserError(
             f"The test set has {_listed(unknown)}, but no pool image has that label. Label one, or take the "

@@ -108,6 +108,4 @@ class _Stack:
         """NumPy pads the header so that its length doesn't depend on the number of rows."""
         self._file.seek(0)
         shape = (len(self._rows), self._side, self._side, 3)
-        np.lib.format.write_array_header_1_0(
-            self._file, {"descr": "|u1", "fortran_order": False, "shape": shape}
-        )
+        np.lib.format.write_array_header_1_0(self._file, {"descr": "|u1", "fortran_order": False, "shape": shape})

@@ -11,9 +11,7 @@ from .folders import CONTAINERS, input_files, printable
 from .items import Item, decode_ahead
 
 
-def read_images(
-    paths: list[Path], side: int, skipped: list[tuple[str, str]]
-) -> Iterator[tuple[str, np.ndarray]]:
+def read_images(paths: list[Path], side: int, skipped: list[tuple[str, str]]) -> Iterator[tuple[str, np.ndarray]]:
     """(name, pixels) for every image in `paths`. Those that can't be read go to `skipped` with a reason.
 
     Names are relative to the path when there is one, and begin with the path as given when there are more.

@@ -1,0 +1,90 @@
+# Each stage writes data/<stage>/. docs/artifacts.md describes the files.
+stages:
+  fingerprint: # checks params.yaml, and hashes each stage's code and the files that params name
+    cmd: fewlabel stage fingerprint
+    always_changed: true
+    outs: [data/fingerprint]
+  ingest:
+    cmd: fewlabel stage ingest
+    params: [ingest]
+    deps: [data/fingerprint/ingest.json]
+    outs: [data/ingest]
+  labels:
+    cmd: fewlabel stage labels
+    params: [labels, seed, ingest.images]
+    deps: [data/fingerprint/labels.json, data/ingest]
+    outs: [data/labels]
+  extract:
+    cmd: fewlabel stage extract
+    params: [extract, backbone]
+    deps: [data/fingerprint/extract.json, data/ingest/pool.npy, data/ingest/test.npy]
+    outs: [data/extract]
+  cluster:
+    cmd: fewlabel stage cluster
+    params: [cluster]
+    deps: [data/fingerprint/cluster.json, data/labels/classes.json, data/extract/pool]
+    outs: [data/cluster]
+  subset:
+    cmd: fewlabel stage subset
+    params: [subset, k]
+    deps: [data/fingerprint/subset.json, data/cluster/clusters.safetensors]
+    outs: [data/subset]
+  dam:
+    cmd: fewlabel stage dam
+    params: [dam, seed]
+    deps:
+      - data/fingerprint/dam.json
+      - data/ingest/pool.npy
+      - data/labels/given.npy
+      - data/extract/pool
+      - data/extract/backbone
+      - data/cluster/clusters.safetensors
+      - data/cluster/styles.safetensors
+      - data/subset/subset.safetensors
+    outs: [data/dam]
+  match:
+    cmd: fewlabel stage match
+    params: [match, seed]
+    deps:
+      - data/fingerprint/match.json
+      - data/ingest/pool.npy
+      - data/labels/given.npy
+      - data/extract/backbone
+      - data/cluster/neighbours.npy
+      - data/subset/subset.safetensors
+      - data/dam/embedding.npy
+      - data/dam/pseudo_labels.safetensors
+    outs: [data/match]
+  dymatch:
+    cmd: fewlabel stage dymatch
+    params: [dymatch, seed]
+    deps:
+      - data/fingerprint/dymatch.json
+      - data/ingest/pool.npy
+      - data/labels/given.npy
+      - data/labels/classes.json
+      - data/extract/backbone
+      - data/dam/adaptor.safetensors
+      - data/dam/embedding.npy
+      - data/match/head.safetensors
+      - data/match/matched.safetensors
+    outs: [data/dymatch]
+  report:
+    cmd: fewlabel stage report
+    params: [report, k]
+    deps:
+      - data/fingerprint/report.json
+      - data/ingest
+      - data/labels
+      - data/extract
+      - data/cluster
+      - data/subset
+      - data/dam
+      - data/match
+      - data/dymatch
+    outs: [data/report]
+
+metrics:
+  - data/report/metrics.json
+plots:
+  - data/report/plots

@@ -1,0 +1,1 @@
+"""DAM: making features that fit the task and ignore the domain."""

@@ -1,0 +1,1 @@
+"""Backbone features: computing them, and the views that they are made of."""

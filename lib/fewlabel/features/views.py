@@ -1,0 +1,47 @@
+"""Features as several views of each image, side by side in one array."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..storage.arrays import mapped, pieces
+from ..storage.files import read_json
+
+OBJECT, TEXTURE, LAYOUT, STYLE = "object", "texture", "layout", "style"
+"""The backbone's output; the mean and a coarse grid of an inner layer; the spread of the first layer."""
+
+
+@dataclass(frozen=True)
+class Features:
+    values: np.ndarray
+    widths: dict[str, int]
+
+    @classmethod
+    def load(cls, folder: Path) -> "Features":
+        return cls(mapped(folder / "features.npy"), read_json(folder / "views.json"))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def class_views(self) -> list[str]:
+        """The views that may tell classes apart. Style only tells domains apart."""
+        return [name for name in self.widths if name != STYLE]
+
+    def view(self, name: str) -> np.ndarray:
+        end = np.cumsum(list(self.widths.values()))[list(self.widths).index(name)]
+        return self.values[:, end - self.widths[name] : end]
+
+    def directions(self, name: str) -> np.ndarray:
+        """A view, centred and of unit length."""
+        view = self.view(name)
+        centre = view.mean(axis=0, dtype=np.float64).astype(np.float32)
+        result = np.empty(view.shape, np.float32)
+        for rows in pieces(len(view), 16384):
+            result[rows] = unit(view[rows] - centre)
+        return result
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

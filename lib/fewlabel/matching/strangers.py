@@ -1,0 +1,5 @@
+import torch
+
+
+def strangeness(embedding, graph, labels):
+    return torch.zeros(len(embedding))

@@ -1,0 +1,1 @@
+"""The finished model: saving, loading, predicting, exporting."""

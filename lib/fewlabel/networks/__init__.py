@@ -1,0 +1,1 @@
+"""The networks, their weights, and the hardware they run on."""

@@ -1,0 +1,99 @@
+"""The network under every trainer: a body that gives features, and a linear head."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .hardware import device
+from .inference import run_rows
+from .wide_resnet import STAGE_WIDTHS
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
+
+FEATURES, BACKBONE = "features", "backbone"
+UNIT_SCALE = 16.0
+"""Unit-length features are scaled by this, which gives their entries about the size that layers expect."""
+
+
+class Classifier(nn.Module):
+    """With no encoder, the inputs are embeddings and not pixels."""
+
+    def __init__(
+        self, encoder: "Encoder | None", neck: nn.Module, width: int, classes: int, scale: float = 1.0
+    ) -> None:
+        super().__init__()
+        self.encoder, self.neck, self.scale = encoder, neck, scale
+        self.head = nn.Linear(width, classes)
+
+    @property
+    def pretrained(self) -> bool:
+        return self.encoder is not None and self.encoder.spec.architecture not in STAGE_WIDTHS
+
+    def prepare(self, inputs: Tensor) -> Tensor:
+        return self.encoder.resize(inputs) if self.encoder else inputs
+
+    def forward(self, prepared: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.scale * self.neck(self.encoder(prepared) if self.encoder else prepared).float()
+        with torch.autocast(features.device.type, enabled=False):
+            return features, self.head(features)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        # Statistics learned from millions of images beat those of a small batch.
+        if self.encoder and self.pretrained:
+            self.encoder.eval()
+        return self
+
+    def logits(self, inputs: np.ndarray, rows: np.ndarray, what: str) -> Tensor:
+        training = self.training
+        self.to(device()).eval()
+        batches = list(run_rows(lambda batch: self(self.prepare(batch))[1], inputs, rows, what))
+        self.train(training)
+        return torch.from_numpy(np.concatenate([np.empty((0, self.head.out_features), np.float32), *batches]))
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a network may be trained on."""
+
+    embedding: np.ndarray
+    pixels: np.ndarray | None = None
+    backbone: Path | None = None
+
+    def of(self, network: str) -> np.ndarray:
+        return self.embedding if network == FEATURES or self.pixels is None else self.pixels
+
+    def encoder(self, network: str, size: int | None = None) -> "Encoder":
+        from .encoder import Encoder, EncoderSpec  # timm takes seconds to import, and features don't need it.
+        from .pretrained import pretrained_encoder
+
+        assert self.pixels is not None and self.backbone is not None
+        side = self.pixels.shape[1]
+        if network == BACKBONE:
+            return Encoder.load(self.backbone, size)
+        if network in STAGE_WIDTHS:
+            return Encoder(EncoderSpec(network, side, size or 32))
+        return pretrained_encoder(network, side, size)
+
+    def classifier(
+        self, network: str, classes: int, size: int | None = None, bottleneck: int | None = None
+    ) -> Classifier:
+        """A new head on the named network."""
+        encoder = None if network == FEATURES else self.encoder(network, size)
+        width = sum(encoder.widths().values()) if encoder else self.embedding.shape[1]
+        if bottleneck:
+            neck: nn.Module = nn.Linear(width, bottleneck)
+        else:
+            neck = nn.Identity() if encoder else identity_layer(width)
+        return Classifier(encoder, neck, bottleneck or width, classes, 1.0 if encoder else UNIT_SCALE)
+
+
+def identity_layer(width: int) -> nn.Linear:
+    layer = nn.Linear(width, width, bias=False)
+    nn.init.eye_(layer.weight)
+    return layer

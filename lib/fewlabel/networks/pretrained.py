@@ -1,0 +1,54 @@
+"""Getting a timm model's weights, and the preprocessing that they expect."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import timm
+import torch
+from huggingface_hub import try_to_load_from_cache
+from timm.models import PretrainedCfg
+
+from ..errors import UserError
+from .encoder import Encoder, EncoderSpec, build_network, is_plain_transformer
+
+LARGEST_AUTO_SIZE = 224
+
+
+def pretrained_encoder(
+    name: str, side: int, size: int | None = None, views: bool = False, weights: Path | None = None
+) -> Encoder:
+    config = timm.get_pretrained_cfg(name) or PretrainedCfg()
+    size = size or _auto_size(name, config, side)
+    crop = min(1.0, config.test_crop_pct or config.crop_pct)
+    spec = EncoderSpec(name, side, size, views, config.mean, config.std, config.interpolation, crop)
+    network = _load(name, size, weights or _downloaded(config))
+    has_inner_layers = hasattr(network, "forward_intermediates") and len(getattr(network, "feature_info", ())) > 1
+    return Encoder(replace(spec, views=views and has_inner_layers), network)
+
+
+def _auto_size(name: str, config: PretrainedCfg, side: int) -> int:
+    if not is_plain_transformer(name):
+        return (config.test_input_size or config.input_size)[-1] if config.fixed_input_size else LARGEST_AUTO_SIZE
+    # Thumbnails gain nothing from more patches than they have pixels.
+    return min(config.input_size[-1], LARGEST_AUTO_SIZE // (2 if side <= 8 else 1))
+
+
+def _downloaded(config: PretrainedCfg) -> Path | bool:
+    """The cached file, so that no request is made once it is there."""
+    cached = config.hf_hub_id and try_to_load_from_cache(config.hf_hub_id, "model.safetensors")
+    return Path(cached) if isinstance(cached, str) else True
+
+
+def _load(name: str, size: int, weights: Path | bool) -> torch.nn.Module:
+    try:
+        return build_network(name, size, weights)
+    except MemoryError:
+        raise
+    except Exception as error:  # The hub client, timm, torch and safetensors share no error type.
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+        if isinstance(weights, Path):
+            raise UserError(f"{weights} does not hold weights for {name} at size {size}: {cause}") from None
+        raise UserError(
+            f"Could not download the weights of {name}: {cause}\nCheck the connection to huggingface.co, "
+            "or set extract.weights in params.yaml to a local weights file for the backbone."
+        ) from None

@@ -1,0 +1,1 @@
+"""Looking at a result: scores, doubtful images, what to label next, and the pages."""

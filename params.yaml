@@ -1,0 +1,47 @@
+# Every key is explained in docs/parameters.md. Try one with: dvc exp run -S k=500
+k: 50 # images kept nearest each cluster's centre
+seed: 0
+backbone: vit_small_patch14_dinov2.lvd142m # any timm model, such as resnet152
+
+ingest:
+  images: digits # a folder, a parquet or NumPy file; or digits, cifar10, cifar100, svhn, stl10
+  test: null # a tree of class folders
+  size: 224 # the largest side stored, in pixels
+labels:
+  sheet: null # path,label rows; null takes the labels from class folders
+  per_class: auto # keep this many per class and hide the rest; auto: 4 of a built-in set, else all
+extract:
+  weights: null # a local weights file for the backbone
+  size: auto # the backbone's input, in pixels
+  views: true # also describe texture, layout and style, from the inner layers
+  torchrun: null # such as "--nproc-per-node=gpu"
+cluster:
+  count: auto # a number, auto (many small clusters) or classes (one per class)
+subset:
+  split: random # into source and target: random or circle
+dam:
+  method: domains # domains, adversarial (LiDAM's) or none
+  training: {network: features, steps: 500, lr: 0.01} # for adversarial
+match:
+  method: graph # graph, lidam or probe
+  rounds: 8
+  training: {network: features, steps: 300, lr: 0.01} # for lidam's classifier D
+dymatch:
+  network: backbone # features, backbone, a timm model, wrn-28-2, wrn-28-8 or wrn-37-2
+  size: 112 # its input, in pixels
+  blocks: 4 # the top blocks to train; null trains everything
+  steps: 120
+  labelled: 8 # images per step
+  unlabelled: 24
+  optimizer: adamw # adamw or sgd
+  lr: 5.0e-5
+  weight_decay: 0.001
+  flip: false # mirror images; wrong for digits and text
+  thresholds: dynamic # dynamic, fixed (FixMatch's) or none
+  consistency: features # features, logits or none
+  loss_weight: 2 # of the pseudo-label and consistency losses
+  guidance: 1 # the matched labels' share of the targets at the start; it fades to 0
+  blend: 0.3 # the trained network's share of the final answer
+  torchrun: null
+report:
+  truth: null # a sheet of true labels for the pool, used only for scoring

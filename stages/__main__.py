@@ -1,0 +1,3 @@
+from .commands.app import app
+
+app(prog_name="fewlabel")

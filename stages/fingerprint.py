@@ -1,0 +1,22 @@
+"""Check params.yaml, and tell DVC which stages' code or user files have changed."""
+
+import typer
+
+from fewlabel.storage.files import write_json
+
+from .project.checks import check_inputs
+from .project.fingerprints import fingerprint
+from .project.layout import STAGES, Project
+from .project.messages import plain_errors
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command("fingerprint")
+def main() -> None:
+    with plain_errors():
+        project = Project.here()
+        params = project.params()
+        check_inputs(project, params)
+        for stage in STAGES:
+            write_json(project.data / "fingerprint" / f"{stage}.json", fingerprint(project, params, stage))

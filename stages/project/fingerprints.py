@@ -1,0 +1,58 @@
+"""Hashes of what DVC cannot see for itself: the installed code, and the files that params name."""
+
+import ast
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import Any
+
+from fewlabel.inputs.digests import tree_digest
+from fewlabel.params import PACKAGE, Params
+from fewlabel.storage.files import file_digest, value_digest
+
+from .layout import USER_FILES, Project, pick
+
+_FOLDERS = {"fewlabel.stages": Path(__file__).parents[1], "fewlabel": PACKAGE}
+
+
+def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
+    files = {}
+    for key, value in pick(params, USER_FILES.get(stage, ())).items():
+        if value and (path := project.locate(value)).exists():
+            project.check_apart(key, path)
+            files[key] = tree_digest(path, project.digests)
+    return {"code": code_digest(stage), "files": files}
+
+
+def code_digest(stage: str) -> str:
+    return value_digest({name: file_digest(path) for name, path in stage_sources(stage).items()})
+
+
+def stage_sources(stage: str) -> dict[str, Path]:
+    """Every fewlabel module that a stage imports, however indirectly, and the templates beside them."""
+    sources: dict[str, Path] = {}
+    pending = [f"fewlabel.stages.{stage}"]
+    while pending:
+        if (module := pending.pop()) not in sources and (path := _source(module)):
+            sources[module] = path
+            sources |= {f"{module}:{page.name}": page for page in path.with_suffix("").glob("*.*")}
+            pending += _imports(module, path)
+    return sources
+
+
+def _source(module: str) -> Path | None:
+    for package, folder in _FOLDERS.items():
+        if module.startswith(f"{package}."):
+            path = folder / f"{module.removeprefix(f'{package}.').replace('.', '/')}.py"
+            return path if path.exists() else None
+    return None
+
+
+@cache
+def _imports(module: str, path: Path) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return names

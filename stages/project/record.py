@@ -1,0 +1,44 @@
+"""record.json: what went into a stage and what came out."""
+
+import platform
+import sys
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fewlabel.inputs.digests import file_digests
+from fewlabel.params import Params
+
+from .fingerprints import code_digest
+from .layout import Project, pick
+
+FORMAT = 1
+RECORD = "record.json"
+_LIBRARIES = ("PIL", "faiss", "matplotlib", "numpy", "scipy", "sklearn", "timm", "torch", "torchvision")
+
+
+def causes(project: Project, params: Params, stage: str) -> dict[str, Any]:
+    """All that decides a stage's outputs."""
+    deps = project.declared(stage, "deps")
+    return {
+        "params": pick(params, project.declared(stage, "params")),
+        "code": code_digest(stage),
+        "inputs": digests(project, {dep: project.root / dep for dep in deps}.items()),
+    }
+
+
+def digests(project: Project, places: Iterable[tuple[str, Path]]) -> dict[str, str]:
+    """The SHA-256 of each file at or under the named places."""
+    files = {
+        Path(name, file.relative_to(place)).as_posix(): str(file.absolute())
+        for name, place in places
+        for file in ([place] if not place.is_dir() else sorted(place.rglob("*")))
+        if not file.is_dir()
+    }
+    return file_digests(files, project.digests)
+
+
+def libraries() -> dict[str, str]:
+    loaded = {name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules}
+    return {"python": platform.python_version(), "fewlabel": version("fewlabel"), **loaded}
