@@ -34,7 +34,7 @@ dymatch:
   labelled: 8 # images per step
   unlabelled: 24
   optimizer: adamw # adamw or sgd
-  lr: 5.0e-5
+  lr: 2.0e-5
   weight_decay: 0.001
   flip: false # mirror images; wrong for digits and text
   thresholds: dynamic # dynamic, fixed (FixMatch's) or none

@@ -6,6 +6,7 @@ import torch
 from fewlabel.adaptation.pseudo_labels import PseudoLabels
 from fewlabel.clustering.subset import Subset
 from fewlabel.matching.graph import Graph
+from fewlabel.matching.labels import Labels
 from fewlabel.matching.lidam import match_by_vote
 from fewlabel.matching.match import match_by_graph, match_by_probe, match_from
 from fewlabel.networks.classifier import Classifier
@@ -21,13 +22,14 @@ def app(run: Run) -> Metrics:
     embedding = torch.from_numpy(np.load(run.data / "dam" / "embedding.npy"))
     graph = Graph(embedding, mapped(run.data / "cluster" / "neighbours.npy"))
     given = np.load(run.data / "labels" / "given.npy")
+    labels = Labels(given)
     subset = Subset.load(run.data / "subset" / "subset.safetensors")
     pseudo = PseudoLabels.load(run.data / "dam" / "pseudo_labels.safetensors")
 
     if params.method == "graph":
-        matched, head = match_by_graph(embedding, graph, subset.rows, given, params.rounds)
+        matched, head = match_by_graph(embedding, graph, subset.rows, labels, params.rounds)
     elif params.method == "probe":
-        matched, head = match_by_probe(embedding, graph, given)
+        matched, head = match_by_probe(embedding, graph, labels)
     else:
         inputs, network = training_inputs(run.data, run.data / "dam"), params.training.network
 
@@ -46,8 +48,7 @@ def app(run: Run) -> Metrics:
             run.params.seed,
             run.checkpoints,
         )
-        matched, head = match_from(logits, embedding, graph, given)
+        matched, head = match_from(logits, embedding, graph, labels)
     matched.save(run.out / "matched.safetensors")
     head.save(run.out / "head.safetensors")
-    confidence = torch.from_numpy(matched.logits).softmax(dim=1).amax(dim=1).mean()
-    return {"confidence": float(confidence), "unknown": int(matched.unknown.sum())}
+    return {"expected_accuracy": float(matched.accuracy), "unknown": int(matched.unknown.sum())}

@@ -30,7 +30,7 @@ class Adaptor(Fitted):
     def domain(self, features: Tensor) -> Tensor:
         if len(self.styles) == 1:
             return torch.zeros_like(features[:, 0], dtype=torch.int64)
-        return nearest_style(self.units(features)[-1], self.styles)
+        return (2 * self.units(features)[-1] @ self.styles.T - self.styles.square().sum(dim=1)).argmax(dim=1)
 
     def aligned(self, features: Tensor) -> Tensor:
         units = self.units(features)
@@ -49,7 +49,3 @@ class Adaptor(Fitted):
             piece = torch.tensor(features[rows])
             embedding[rows], domain[rows] = self(piece).numpy(), self.domain(piece).numpy()
         return embedding, domain
-
-
-def nearest_style(style: Tensor, centroids: Tensor) -> Tensor:
-    return (2 * style @ centroids.T - centroids.square().sum(dim=1)).argmax(dim=1)

@@ -14,8 +14,8 @@ from torch.nn import functional as F
 from ..clustering.clusters import Styles
 from ..features.views import Features
 from ..storage.arrays import evenly
-from .adaptor import Adaptor, nearest_style
-from .evidence import log_evidence, witnesses
+from .adaptor import Adaptor
+from .evidence import left_out_likelihood, marginal_likelihood, witnesses
 
 SAMPLE = 20_000
 WIDTH = 512
@@ -23,59 +23,55 @@ WHITENING = 0.15
 SMALLEST_DOMAIN = 20
 EVIDENCE_WEIGHT = 4.0
 """The classes' evidence is correlated, so it counts as that of a few."""
-ALIGNMENT_COST = 0.2
-"""The evidence that aligning must gain over leaving the features alone."""
 MIX_WITHOUT_EVIDENCE = (0.8, 0.1, 0.1)
 
 
 def fit_adaptor(features: Features, subset: np.ndarray, given: np.ndarray, styles: Styles | None) -> Adaptor:
     """With no `styles`, nothing is aligned."""
-    views = len(features.class_views)
+    widths, views = list(features.widths.values()), len(features.class_views)
     adaptor = Adaptor(
-        widths=torch.tensor(list(features.widths.values())),
+        widths=torch.tensor(widths),
         centre=torch.tensor(features.values.mean(axis=0, dtype=np.float64)).float(),
         mix=torch.tensor(MIX_WITHOUT_EVIDENCE if views > 1 else [1.0]),
+        styles=torch.zeros(1, widths[-1]),
+        shifts=torch.zeros(1, sum(widths[:views])),
+        projection=torch.empty(0),
     )
-    sample = torch.tensor(features.values[np.union1d(subset[evenly(len(subset), SAMPLE)], witnesses(given))])
-    units = adaptor.units(sample)
-    candidates = [units[-1].new_zeros(1, units[-1].shape[1])]
-    candidates += [torch.tensor(centroids) for centroids in styles.candidates()] if styles else []
-    means = [_domain_means(units, centroids) for centroids in candidates]
-
-    chosen, rows = 0, witnesses(given)
-    if views > 1 and len(np.unique(given[rows])) > 1:
-        seen, labels = adaptor.units(torch.tensor(features.values[rows])), torch.tensor(given[rows])
-        mixes = torch.tensor([mix for mix in product(range(5), repeat=views) if sum(mix) == 4]) / 4
-        evidence = torch.full((len(candidates), len(mixes)), -torch.inf)
-        for index, (centroids, shifts) in enumerate(zip(candidates, means, strict=True)):
-            if shifts:
-                domain = nearest_style(seen[-1], centroids)
-                aligned = [seen[view] - shifts[view][domain] for view in range(views)]
-                kernels = torch.stack([view @ view.T for view in aligned], dim=2)
-                evidence[index] = torch.tensor([log_evidence(kernels @ mix, labels) for mix in mixes])
-        evidence[1:] -= ALIGNMENT_COST
-        chosen = int(evidence.amax(dim=1).argmax())
-        adaptor.mix = (EVIDENCE_WEIGHT * evidence[chosen]).softmax(dim=0) @ mixes
-
-    adaptor.register_buffer("styles", candidates[chosen])
-    shifts = [means[chosen][view] * adaptor.mix[view].sqrt() for view in range(views)]
-    adaptor.register_buffer("shifts", torch.cat(shifts, dim=1))
-    adaptor.register_buffer("projection", _whitening(adaptor.aligned(sample)))
+    sample = torch.tensor(features.values[subset[evenly(len(subset), SAMPLE)]])
+    rows = witnesses(given)
+    if len(rows) and views > 1:
+        seen, labels = torch.tensor(features.values[rows]), torch.tensor(given[rows])
+        _choose_mix(adaptor, seen, labels)
+        _choose_domains(adaptor, sample, seen, labels, styles.candidates() if styles else [])
+    adaptor.projection = _whitening(adaptor.aligned(torch.tensor(features.values[evenly(len(features), SAMPLE)])))
     return adaptor
 
 
-def _domain_means(units: list[Tensor], centroids: Tensor) -> list[Tensor]:
-    """Each view's mean in each domain; nothing if a domain is too small to have a reliable one."""
-    members = F.one_hot(nearest_style(units[-1], centroids), len(centroids)).float().T
-    sizes = members.sum(dim=1, keepdim=True)
-    if len(centroids) > 1 and sizes.min() < SMALLEST_DOMAIN:
-        return []
-    return [members @ view / sizes for view in units]
+def _choose_mix(adaptor: Adaptor, seen: Tensor, labels: Tensor) -> None:
+    """The posterior mean over a grid of mixes."""
+    mixes = torch.tensor([mix for mix in product(range(5), repeat=len(adaptor.mix)) if sum(mix) == 4]) / 4
+    evidence = []
+    for mix in mixes:
+        adaptor.mix = mix
+        evidence.append(marginal_likelihood(adaptor.aligned(seen), labels))
+    adaptor.mix = (EVIDENCE_WEIGHT * torch.tensor(evidence)).softmax(dim=0) @ mixes
+
+
+def _choose_domains(adaptor: Adaptor, sample: Tensor, seen: Tensor, labels: Tensor, styles: list[np.ndarray]) -> None:
+    """Keep the grouping under which the labels best predict each other, which may be none."""
+    unaligned = adaptor.aligned(sample)
+    options = [(left_out_likelihood(adaptor.aligned(seen), labels), adaptor.styles, adaptor.shifts)]
+    for centroids in styles:
+        adaptor.styles = torch.tensor(centroids)
+        members = F.one_hot(adaptor.domain(sample), len(centroids)).float().T
+        if members.sum(dim=1).min() >= SMALLEST_DOMAIN:
+            adaptor.shifts = F.normalize(members, p=1, dim=1) @ unaligned
+            options.append((left_out_likelihood(adaptor.aligned(seen), labels), adaptor.styles, adaptor.shifts))
+    _, adaptor.styles, adaptor.shifts = max(options, key=lambda option: option[0])
 
 
 def _whitening(features: Tensor) -> Tensor:
     """Principal directions, with the strongest toned down a little so that they do not drown the rest."""
     variances, directions = torch.linalg.eigh((features.T @ features / len(features)).double())
-    keep = min(WIDTH, len(variances))
     floor = 0.01 * variances.mean() + 1e-12
-    return (directions * (variances.clamp(min=0) + floor) ** -WHITENING).flip(1)[:, :keep].float().contiguous()
+    return (directions * (variances.clamp(min=0) + floor) ** -WHITENING).flip(1)[:, :WIDTH].float().contiguous()

@@ -1,26 +1,40 @@
-"""How well a similarity explains the few labels: a Gaussian process's marginal likelihood."""
+"""How well a set of features explains the few labels."""
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+MOST_WITNESSES, MOST_PER_CLASS = 400, 25
 NOISES = torch.tensor([0.03, 0.1, 0.3, 1.0], dtype=torch.float64)[:, None]
-MOST_WITNESSES, MOST_PER_CLASS = 300, 25
+SHARPNESSES = torch.tensor([2.0, 3, 4, 6, 8, 11, 16, 22])[:, None, None]
 
 
 def witnesses(given: np.ndarray) -> np.ndarray:
-    """Labelled rows to weigh evidence on. A class counts only if it has two to compare."""
+    """Labelled rows to weigh evidence on: of classes that have two to compare, if there are two such."""
     by_class = [np.flatnonzero(given == label)[:MOST_PER_CLASS] for label in range(given.max() + 1)]
-    return np.concatenate([np.empty(0, np.int64), *(rows for rows in by_class if len(rows) > 1)])[:MOST_WITNESSES]
+    usable = [rows for rows in by_class if len(rows) > 1]
+    return np.concatenate(usable)[:MOST_WITNESSES] if len(usable) > 1 else np.empty(0, np.int64)
 
 
-def log_evidence(kernel: Tensor, labels: Tensor) -> float:
-    """Per class, at the best scale and noise, up to a constant."""
-    targets = F.one_hot(labels).double()
-    lengths = kernel.diag().clamp(min=1e-12).sqrt()
-    values, vectors = torch.linalg.eigh((kernel / lengths / lengths[:, None]).double())
-    energy = (vectors.T @ (targets - targets.mean(dim=0))).square().sum(dim=1)
+def marginal_likelihood(features: Tensor, labels: Tensor) -> float:
+    """Of a linear Gaussian process at its best scale and noise: a log, per class, up to a constant."""
+    values, vectors = torch.linalg.eigh((features @ features.T).double())
+    energy = (vectors.T @ _centred(labels).double()).square().sum(dim=1)
     variances = values.clamp(min=0) + NOISES
     misfit = len(labels) * (energy / variances).sum(dim=1).log() + variances.log().sum(dim=1)
     return float(-misfit.min() / 2)
+
+
+def left_out_likelihood(features: Tensor, labels: Tensor) -> float:
+    """The log probability that a probe gives each label when fitted to the others."""
+    targets = _centred(labels)
+    inverse = torch.linalg.inv(features @ features.T + 0.3 * torch.eye(len(labels)))
+    scores = targets - inverse @ targets / inverse.diag()[:, None]
+    likelihoods = (SHARPNESSES * scores).log_softmax(dim=2)[:, torch.arange(len(labels)), labels]
+    return float(likelihoods.sum(dim=1).max())
+
+
+def _centred(labels: Tensor) -> Tensor:
+    targets = F.one_hot(labels).float()
+    return targets - targets.mean(dim=0)

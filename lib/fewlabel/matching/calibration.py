@@ -5,25 +5,34 @@ from torch import Tensor
 
 from ..storage.arrays import evenly
 
-DISAGREEMENT_PER_ERROR = 1.1
-"""Two runs on half the labels each disagree a little more often than one run on all of them errs."""
+ERROR_PER_DISAGREEMENT = 1.1
 DISAGREEMENT_WORTH = 300
 """As evidence of the error rate, in held-out labels."""
+CONTENDERS = 5
+"""Doubt lies among the top few classes. Spread over a hundred, it would swamp the clear cases."""
+ALSO_RAN_PENALTY = 8.0
 
 
-def estimate_accuracy(first: Tensor, second: Tensor, held_out_right: Tensor) -> float:
-    """From two runs' probabilities, each given half of the labels, and their record on the other half."""
-    error = float(1 - torch.einsum("nc,nc->n", first, second).mean()) / DISAGREEMENT_PER_ERROR
-    wrong = float((~held_out_right).sum())
-    return 1 - (DISAGREEMENT_WORTH * error + wrong) / (DISAGREEMENT_WORTH + len(held_out_right))
+def calibrated(logits: Tensor, sharpness: float) -> Tensor:
+    last_contender = logits.topk(min(CONTENDERS, logits.shape[1])).values[:, -1:]
+    return (sharpness * logits - ALSO_RAN_PENALTY * (logits < last_contender)).softmax(dim=1)
 
 
-def sharpness_for(logits: Tensor, confidence: float) -> float:
-    """The factor on `logits` that gives them this mean confidence."""
-    sample = logits[evenly(len(logits), 10_000)]
-    low, high = 0.01, 4.0
+def fit_sharpness(logits: Tensor, accuracy: float) -> float:
+    """The sharpness at which these logits' mean confidence is `accuracy`."""
+    sample, low, high = logits[evenly(len(logits), 10_000)], 0.01, 10.0
     for _ in range(20):
         middle = (low * high) ** 0.5
-        too_sure = (middle * sample).softmax(dim=1).amax(dim=1).mean() > confidence
-        low, high = (low, middle) if too_sure else (middle, high)
+        low, high = (low, middle) if calibrated(sample, middle).amax(dim=1).mean() > accuracy else (middle, high)
     return middle
+
+
+def disagreement(first: Tensor, second: Tensor) -> float:
+    return float(1 - torch.einsum("nc,nc->n", first, second).mean())
+
+
+def estimate_accuracy(disagreement: float, held_out_right: Tensor) -> float:
+    """From how often runs on separate halves of the labels disagree, and their record on the other half."""
+    error = ERROR_PER_DISAGREEMENT * disagreement / (1 + disagreement)
+    wrong = float((~held_out_right).sum())
+    return 1 - (DISAGREEMENT_WORTH * error + wrong) / (DISAGREEMENT_WORTH + len(held_out_right))

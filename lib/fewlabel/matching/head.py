@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 from ..networks.fitted import Fitted
 from .graph import DEGREE, edge_weights
+from .strangers import likeness
 
 
 class Head(Fitted):
@@ -13,26 +14,29 @@ class Head(Fitted):
 
     weight: Tensor
     bias: Tensor
-    memory: Tensor
-    votes: Tensor
-    """For each remembered image: what it adds to each class's logit, and last its strangeness."""
     own_share: Tensor
     """The weight of the linear classifier beside the votes."""
+    memory: Tensor
+    votes: Tensor
+    prototypes: Tensor
+    least_likeness: Tensor
 
     @classmethod
-    def linear(cls, weight: Tensor) -> "Head":
+    def linear(cls, weight: Tensor, **strangers: Tensor) -> "Head":
         width, classes = weight.shape
-        nothing = {"memory": torch.zeros(1, width), "votes": torch.zeros(1, classes + 1)}
-        return cls(weight=weight, bias=torch.zeros(classes), own_share=torch.tensor(1.0), **nothing)
+        no_votes = {"own_share": torch.tensor(1.0), "memory": torch.zeros(1, width), "votes": torch.zeros(1, classes)}
+        return cls(weight=weight, bias=torch.zeros(classes), **no_votes, **strangers)
 
-    def forward(self, embedding: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and strangeness."""
+    def forward(self, embedding: Tensor) -> Tensor:
         with torch.autocast(embedding.device.type, enabled=False):
             similarities, nearest = (embedding @ self.memory.T).topk(min(DEGREE, len(self.memory)))
             weights = F.normalize(edge_weights(similarities), p=1, dim=1)
             votes = (weights[..., None] * self.votes[nearest]).sum(dim=1)
-            return self.own_share * embedding @ self.weight + votes[:, :-1] + self.bias, votes[:, -1]
+            return self.own_share * embedding @ self.weight + votes + self.bias
 
-    def sharpen(self, factor: float) -> None:
-        for logits in (self.weight, self.bias, self.votes[:, :-1]):
-            logits *= factor
+    def likeness(self, embedding: Tensor) -> Tensor:
+        with torch.autocast(embedding.device.type, enabled=False):
+            return likeness(embedding, self.prototypes)
+
+    def unknown(self, embedding: Tensor) -> Tensor:
+        return self.likeness(embedding) < self.least_likeness

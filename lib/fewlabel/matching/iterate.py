@@ -8,25 +8,16 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .graph import Graph
-from .ridge import Ridge, probe
+from .labels import Labels
+from .ridge import Ridge
 from .sizes import balance, shrink_to_equal
 
 LOGIT_SCALE = 10.0
 START_WEIGHT = 0.7
 SMOOTHING = 0.3
-PENALTY = 0.15
 LOOSE_BALANCE = 0.3
-
-
-@dataclass(frozen=True)
-class Labels:
-    rows: Tensor
-    targets: Tensor
-
-    @classmethod
-    def of(cls, given: np.ndarray, classes: int) -> "Labels":
-        rows = np.flatnonzero(given >= 0)
-        return cls(torch.tensor(rows), F.one_hot(torch.tensor(given[rows]), classes).float())
+SETTLED = 0.001
+"""The share of labels that may still change in a last round."""
 
 
 @dataclass(frozen=True)
@@ -40,37 +31,36 @@ class Round:
 
 
 class Matcher:
-    def __init__(self, embedding: Tensor, graph: Graph, trusted: Tensor, rounds: int) -> None:
-        self.embedding, self.graph, self.rounds = embedding, graph, rounds
-        self.ridge = Ridge(embedding, trusted, PENALTY * len(trusted) / embedding.shape[1])
+    def __init__(self, embedding: Tensor, graph: Graph, trusted: np.ndarray, known: Tensor, rounds: int) -> None:
+        """The classifier learns from the `trusted` rows, and class sizes count the `known` ones."""
+        self.embedding, self.graph, self.known, self.rounds = embedding, graph, known.float(), rounds
+        self.ridge = Ridge(embedding, torch.tensor(trusted))
 
     def cold_start(self, labels: Labels) -> Tensor:
         """Log probabilities from the labels alone: their flow over the graph, times a smoothed probe."""
-        seeds = torch.zeros(len(self.embedding), labels.targets.shape[1]).index_copy_(0, labels.rows, labels.targets)
-        flow = self.graph.spread(seeds, 0.97, 40)
-        flow = F.normalize(F.normalize(flow, p=1, dim=0), p=1, dim=1, eps=1e-30)
-        scores = self.graph.spread(self.embedding @ probe(self.embedding, labels.rows, labels.targets), 0.8, 8)
+        flow = F.normalize(F.normalize(labels.flow(self.graph), p=1, dim=0), p=1, dim=1, eps=1e-30)
+        scores = self.graph.spread(self.embedding @ labels.probe(self.embedding), 0.8, 8)
         return flow.add_(1e-6).log_().add_(scores, alpha=0.7 / (float(scores.std()) + 1e-9)).log_softmax(dim=1)
 
     def estimate_sizes(self, start: Tensor, labels: Labels) -> Tensor:
         equal = torch.full((start.shape[1],), 1 / start.shape[1])
-        sizes = self.settle(start, labels, equal, LOOSE_BALANCE).logits.softmax(dim=1).mean(dim=0)
+        sizes = self.known @ self.settle(start, labels, equal, LOOSE_BALANCE).logits.softmax(dim=1)
         # The less sure the cold start, the more of the classes' difference in size is error.
-        return shrink_to_equal(sizes, noise=float(1 - start.amax(dim=1).exp().mean()))
+        return shrink_to_equal(sizes, noise=float(self.known @ (1 - start.amax(dim=1).exp()) / self.known.sum()))
 
     def settle(self, start: Tensor, labels: Labels, sizes: Tensor, strength: float = 1.0) -> Round:
         logits = 3 * start
-        logits += balance(logits, sizes, strength)
+        logits += balance(logits, self.known, sizes, strength)
         for _ in range(self.rounds):
             result = self._round(logits, start, labels, sizes, strength)
             changed = (result.logits.argmax(dim=1) != logits.argmax(dim=1)).float().mean()
             logits = result.logits
-            if changed < 0.001:
+            if changed < SETTLED:
                 break
         return result
 
     def _round(self, logits: Tensor, start: Tensor, labels: Labels, sizes: Tensor, strength: float) -> Round:
-        beliefs = logits.softmax(dim=1).index_copy_(0, labels.rows, labels.targets)
+        beliefs = logits.softmax(dim=1).mul_(self.known[:, None]).index_copy_(0, labels.rows, labels.targets)
         targets = beliefs[self.ridge.rows]
         weight = self.ridge.weights(targets)
         scores = self.graph.spread(self.ridge.left_out(targets, weight), SMOOTHING, 2)
@@ -79,6 +69,6 @@ class Matcher:
         scale = LOGIT_SCALE * typical**-0.75 / (typical**0.25).mean()
         scores *= scale
         logits = torch.add(scores, start, alpha=START_WEIGHT)
-        bias = balance(logits, sizes, strength)
+        bias = balance(logits, self.known, sizes, strength)
         votes = scores.mul_(SMOOTHING).add_(start, alpha=START_WEIGHT)
         return Round(logits.add_(bias), weight * scale, bias, votes)

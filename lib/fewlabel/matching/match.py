@@ -5,81 +5,100 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..progress import progress
 from ..storage.arrays import evenly
-from .calibration import estimate_accuracy, sharpness_for
+from .calibration import disagreement, estimate_accuracy
 from .graph import Graph
 from .head import Head
-from .iterate import LOGIT_SCALE, SMOOTHING, Labels, Matcher
-from .matched import UNKNOWN_FROM, Matched
-from .ridge import Ridge, probe
-from .strangers import strangeness
+from .iterate import LOGIT_SCALE, SMOOTHING, Matcher
+from .labels import Labels
+from .matched import Matched
+from .ridge import Ridge
+from .strangers import fit_strangers, likeness
 
 MEMORY = 20_000
-SHARPNESS_WITHOUT_EVIDENCE = 0.35
+MOST_PROBE_WEIGHT = 25
+SPLITS = 3
+ONE_SPLIT_FROM = 2_000_000
+"""Images times classes. With that many, one split of the labels is steady enough."""
 
 
 def match_by_graph(
-    embedding: Tensor, graph: Graph, subset: np.ndarray, given: np.ndarray, rounds: int
+    embedding: Tensor, graph: Graph, subset: np.ndarray, labels: Labels, rounds: int
 ) -> tuple[Matched, Head]:
-    classes = int(given.max()) + 1
-    labels, halves = Labels.of(given, classes), _halves(given)
-    strange = strangeness(embedding, graph, labels)
-    trusted = torch.tensor(np.union1d(subset[strange[subset] <= UNKNOWN_FROM], labels.rows))
-    matcher = Matcher(embedding, graph, trusted, rounds)
+    strangers = fit_strangers(embedding, graph, labels)
+    known = likeness(embedding, strangers["prototypes"]) >= strangers["least_likeness"]
+    known[labels.rows] = True
+    trusted = np.union1d(subset, labels.rows.numpy())
+    matcher = Matcher(embedding, graph, trusted, known, rounds)
     start = matcher.cold_start(labels)
     sizes = matcher.estimate_sizes(start, labels)
     result = matcher.settle(start, labels, sizes)
     del start
 
-    held_out, sharpness = labels.targets.clone(), SHARPNESS_WITHOUT_EVIDENCE
-    hidden = [torch.tensor(half < 0)[labels.rows] for half in halves]
-    if hidden[0].any():
-        runs = []
-        for half, unseen in zip(halves, hidden, strict=True):
-            some = Labels.of(half, classes)
-            runs.append(matcher.settle(matcher.cold_start(some), some, sizes).logits.softmax(dim=1))
-            held_out[unseen] = runs[-1][labels.rows[unseen]]
-        right = (held_out.argmax(dim=1) == labels.targets.argmax(dim=1))[hidden[0] | hidden[1]]
-        sharpness = sharpness_for(result.logits, estimate_accuracy(runs[0], runs[1], right))
-
-    remembered = np.union1d(subset[evenly(len(subset), MEMORY)], labels.rows[evenly(len(labels.rows), MEMORY)])
+    remembered = trusted[known.numpy()[trusted]]
+    remembered = remembered[evenly(len(remembered), MEMORY)]
+    # The more labels there are, the more they can overrule the structure of the pool.
+    probe = min(len(labels.rows) / len(sizes), MOST_PROBE_WEIGHT) * labels.probe(embedding)
     head = Head(
-        weight=result.weight,
+        weight=result.weight + probe / (1 - SMOOTHING),
         bias=result.bias,
-        memory=embedding[remembered],
-        votes=torch.cat([result.votes[remembered], strange[remembered, None]], dim=1),
         own_share=torch.tensor(1 - SMOOTHING),
+        memory=embedding[remembered],
+        votes=result.votes[remembered],
+        **strangers,
     )
-    head.sharpen(sharpness)
-    parts = (result.logits.mul_(sharpness), sizes, strange, graph.neighbours.int(), held_out)
+    logits = result.logits.addmm_(embedding, probe)
+    del result
+    accuracy, held_out = _cross_check(matcher, labels, sizes, logits)
+    parts = (logits, torch.tensor(accuracy), sizes, ~known, graph.neighbours.int(), held_out)
     return Matched(*(part.numpy() for part in parts)), head
 
 
-def match_by_probe(embedding: Tensor, graph: Graph, given: np.ndarray) -> tuple[Matched, Head]:
+def match_by_probe(embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:
     """Matching switched off: the labels alone decide."""
-    labels = Labels.of(given, int(given.max()) + 1)
-    head = Head.linear(LOGIT_SCALE * probe(embedding, labels.rows, labels.targets))
-    return _as_given(embedding @ head.weight, graph, labels), head
+    weight = 2 * LOGIT_SCALE * labels.probe(embedding)
+    return _as_given(embedding @ weight, weight, embedding, graph, labels)
 
 
-def match_from(logits: Tensor, embedding: Tensor, graph: Graph, given: np.ndarray) -> tuple[Matched, Head]:
+def match_from(logits: Tensor, embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:
     """Another classifier's answer, with a linear head that imitates it."""
-    ridge = Ridge(embedding, torch.arange(len(embedding)), 0.15 * len(embedding) / embedding.shape[1])
-    head = Head.linear(LOGIT_SCALE * ridge.weights(F.one_hot(logits.argmax(dim=1), logits.shape[1]).float()))
-    return _as_given(logits, graph, Labels.of(given, logits.shape[1])), head
+    targets = F.one_hot(logits.argmax(dim=1), logits.shape[1]).float()
+    weight = LOGIT_SCALE * Ridge(embedding, torch.arange(len(embedding))).weights(targets)
+    return _as_given(logits, weight, embedding, graph, labels)
 
 
-def _as_given(logits: Tensor, graph: Graph, labels: Labels) -> Matched:
+def _as_given(logits: Tensor, weight: Tensor, embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:
+    head = Head.linear(weight, **fit_strangers(embedding, graph, labels))
     sizes = (logits.softmax(dim=1).sum(dim=0) + 1) / sum(logits.shape)
-    parts = (logits, sizes, torch.zeros(len(logits)), graph.neighbours.int(), labels.targets)
-    return Matched(*(part.numpy() for part in parts))
+    accuracy = torch.tensor(_accuracy_by_probe(logits, embedding, labels))
+    unknown = head.unknown(embedding).index_fill_(0, labels.rows, False)
+    parts = (logits, accuracy, sizes, unknown, graph.neighbours.int(), labels.targets)
+    return Matched(*(part.numpy() for part in parts)), head
 
 
-def _halves(given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Two sets of labels that share only those of classes with a single one."""
-    first, second = given.copy(), given.copy()
-    labelled = np.flatnonzero(given >= 0)
-    for label in np.unique(given[labelled]):
-        if len(rows := labelled[given[labelled] == label]) > 1:
-            first[rows[1::2]], second[rows[::2]] = -1, -1
-    return first, second
+def _cross_check(matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor) -> tuple[float, Tensor]:
+    """Match again on halves of the labels: the accuracy to expect, and what is made of each hidden label."""
+    can_hide = (labels.targets.sum(dim=0) > 1)[labels.classes]
+    if not can_hide.any():
+        return _accuracy_by_probe(logits, matcher.embedding, labels), labels.targets
+    splits = SPLITS if logits.numel() < ONE_SPLIT_FROM else 1
+    held_out, disagreements = torch.zeros_like(labels.targets), []
+    for split in progress("cross-check", range(splits)):
+        runs = []
+        for half in labels.halves(split):
+            beliefs = matcher.settle(matcher.cold_start(half), half, sizes).logits.softmax(dim=1)
+            held_out += beliefs[labels.rows] * torch.tensor(half.given < 0)[labels.rows, None] / splits
+            runs.append(beliefs[matcher.known > 0])
+        disagreements.append(disagreement(*runs))
+    right = (held_out.argmax(dim=1) == labels.classes)[can_hide]
+    return estimate_accuracy(float(np.median(disagreements)), right), torch.where(
+        can_hide[:, None], held_out, labels.targets
+    )
+
+
+def _accuracy_by_probe(logits: Tensor, embedding: Tensor, labels: Labels) -> float:
+    """A rough guess for when no label can be held out: confidence, tempered by agreement with a probe."""
+    confidence, answer = logits.softmax(dim=1).max(dim=1)
+    agrees = (embedding @ labels.probe(embedding)).argmax(dim=1) == answer
+    return float(confidence.mean() * agrees.float().mean().sqrt())

@@ -6,21 +6,16 @@ import numpy as np
 
 from ..storage.arrays import Arrays
 
-UNKNOWN_FROM = 1.0
-"""The strangeness at which an image is taken to be of no known class."""
-
 
 @dataclass(frozen=True)
 class Matched(Arrays):
     logits: np.ndarray
+    accuracy: np.ndarray
+    """One number: the estimated share of right labels."""
     sizes: np.ndarray
     """Each class's estimated share of the pool."""
-    strangeness: np.ndarray
+    unknown: np.ndarray
     neighbours: np.ndarray
     """Each image's nearest images in the embedding."""
     held_out: np.ndarray
-    """For each labelled image, in row order, the class probabilities from a run that was not told its label."""
-
-    @property
-    def unknown(self) -> np.ndarray:
-        return self.strangeness > UNKNOWN_FROM
+    """For each labelled image, in row order, its class probabilities in runs that were not told its label."""

@@ -5,15 +5,18 @@ from torch import Tensor
 
 from ..storage.arrays import pieces
 
+PENALTY = 0.15
+"""As a share of the mean variance."""
+
 
 class Ridge:
     """Fits any targets on fixed rows. Its scores for those rows leave each one's own target out."""
 
-    def __init__(self, embedding: Tensor, rows: Tensor, penalty: float) -> None:
+    def __init__(self, embedding: Tensor, rows: Tensor) -> None:
         self.embedding, self.rows = embedding, rows
         self.trained = embedding[rows]
         gram = (self.trained.T @ self.trained).double()
-        self.inverse = torch.linalg.inv(gram + penalty * torch.eye(len(gram))).float()
+        self.inverse = torch.linalg.inv(gram + PENALTY * len(rows) / len(gram) * torch.eye(len(gram))).float()
         self.leverage = torch.zeros(len(embedding), 1)
         for piece in pieces(len(rows), 8192):
             vectors = self.trained[piece]
@@ -28,11 +31,3 @@ class Ridge:
         scores = self.embedding @ weights
         scores[self.rows] -= self.leverage[self.rows] * (targets - targets.mean(dim=0))
         return scores.div_(1 - self.leverage)
-
-
-def probe(embedding: Tensor, rows: Tensor, targets: Tensor) -> Tensor:
-    """The weights of a linear probe, with each class counting the same however many labels it has."""
-    share = (targets @ (targets.sum(dim=0).mean() / targets.sum(dim=0).clamp(min=1)))[:, None]
-    vectors = embedding[rows]
-    gram = (vectors.T @ (share * vectors)).double() + 0.3 * torch.eye(vectors.shape[1])
-    return torch.linalg.solve(gram, (vectors.T @ (share * targets)).double()).float()

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 
 
-def balance(logits: Tensor, sizes: Tensor, strength: float = 1.0, iterations: int = 10) -> Tensor:
-    """The bias that moves the predicted class sizes to `sizes` (Sinkhorn), or part of the way."""
+def balance(logits: Tensor, counted: Tensor, sizes: Tensor, strength: float = 1.0, iterations: int = 10) -> Tensor:
+    """The bias that moves the class sizes among `counted` rows to `sizes` (Sinkhorn), or part of the way."""
     probabilities = logits.softmax(dim=1).clamp_(min=1e-20)
     factors = torch.ones_like(sizes)
     for _ in range(iterations):
-        mass = (1 / (probabilities @ factors)) @ probabilities / len(probabilities)
+        mass = (counted / (probabilities @ factors)) @ probabilities / counted.sum()
         factors = (sizes / mass) ** strength
         factors = (factors / factors.max()).clamp(min=1e-12)
     return factors.log()

@@ -20,14 +20,15 @@ from .loop import seeded, train
 CENTRING_IMAGES = 256
 
 
-def new_student(inputs: Inputs, adaptor: Adaptor, head: Head, params: Dymatch) -> Classifier:
+def new_student(inputs: Inputs, adaptor: Adaptor, head: Head, params: Dymatch, seed: int) -> Classifier:
     """On features or on the backbone, it starts as the matched classifier. Any other network starts afresh."""
     width, classes = head.weight.shape
     if params.network == BACKBONE:
         student = Classifier(inputs.encoder(BACKBONE, params.size), deepcopy(adaptor), width, classes, UNIT_SCALE)
         _recentre(student, inputs.of(BACKBONE))
     else:
-        student = inputs.classifier(params.network, classes, params.size)
+        with seeded(seed):
+            student = inputs.classifier(params.network, classes, params.size)
     if params.network in (FEATURES, BACKBONE):
         student.head.load_state_dict({"weight": head.weight.T / UNIT_SCALE, "bias": head.bias})
     if student.encoder and params.blocks:
@@ -36,27 +37,25 @@ def new_student(inputs: Inputs, adaptor: Adaptor, head: Head, params: Dymatch) -
 
 
 def train_student(
+    student: Classifier,
     inputs: Inputs,
-    adaptor: Adaptor,
-    head: Head,
     matched: Matched,
     given: np.ndarray,
     params: Dymatch,
     seed: int,
     checkpoints: Path | None = None,
-) -> tuple[Classifier, dict[str, np.ndarray]]:
-    """The trained network, and the history of its training."""
+) -> dict[str, np.ndarray]:
+    """Train it in place, and return the history."""
     if params.guidance:
         sizes, usable = matched.sizes, np.flatnonzero(~matched.unknown)
     else:  # As published, with no help from matching.
         counts = np.bincount(given[given >= 0])
         sizes, usable = counts / counts.sum(), np.arange(len(given))
     with seeded(seed):
-        student = new_student(inputs, adaptor, head, params)
         objective = DyMatch(student, torch.tensor(sizes).float(), params)
     targets = torch.from_numpy(matched.logits).softmax(dim=1).numpy()
     draw = batches(inputs.of(params.network), given, targets, usable, matched.neighbours, params)
-    return student, train(objective, draw, schedule(params, seed), checkpoints)
+    return train(objective, draw, schedule(params, seed), checkpoints)
 
 
 def _recentre(student: Classifier, pixels: np.ndarray) -> None:

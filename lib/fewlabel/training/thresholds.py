@@ -62,7 +62,7 @@ class FixedThreshold(nn.Module):
 
     def __init__(self, classes: int, value: float) -> None:
         super().__init__()
-        self.register_buffer("values", torch.full((classes,), value))
+        self.register_buffer("values", torch.full((classes,), float(value)))
 
     def forward(self, scores: Tensor, labels: Tensor) -> Tensor:
         return self.values

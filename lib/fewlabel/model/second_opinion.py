@@ -1,0 +1,53 @@
+"""Joining the matched classifier's answer with that of the network that DYMatch trained."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..matching.calibration import calibrated, fit_sharpness
+from ..matching.matched import Matched
+from ..networks.classifier import Classifier
+
+CLEAR_MARGIN = 7.0
+"""Between the two best logits. A clearer first answer is hardly ever overturned, so it is not checked."""
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    student: Classifier | None
+    blend: float
+    sharpness: float = 1.0
+
+    def wanted(self, first: Tensor) -> Tensor:
+        best = first.topk(2).values
+        return best[:, 0] - best[:, 1] < (torch.inf if self.blend == 1 else CLEAR_MARGIN)
+
+    def joined(self, first: Tensor, second: Tensor) -> Tensor:
+        return torch.lerp(first, second, self.blend)
+
+    def revise(self, first: Tensor, embedding: np.ndarray, pixels: np.ndarray | None) -> Tensor:
+        """The final logits. The student looks only at the images that need it."""
+        if self.student is None:
+            return first
+        rows = self.wanted(first).nonzero()[:, 0]
+        inputs = pixels if self.student.encoder and pixels is not None else embedding
+        second = self.student.logits(inputs, rows.numpy(), "second opinion")
+        return first.index_copy(0, rows, self.joined(first[rows], second))
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        return calibrated(logits, self.sharpness)
+
+
+def consult(
+    student: Classifier | None, blend: float, matched: Matched, embedding: np.ndarray, pixels: np.ndarray | None
+) -> tuple[SecondOpinion, Tensor]:
+    """The calibrated second opinion, and the pool's final probabilities."""
+    first = torch.from_numpy(matched.logits)
+    logits = SecondOpinion(student, blend).revise(first, embedding, pixels)
+    known = torch.from_numpy(~matched.unknown)
+    # A student that strays far from the matched labels, which are mostly right, is mostly wrong.
+    agreement = float((logits.argmax(dim=1) == first.argmax(dim=1))[known].float().mean())
+    opinion = SecondOpinion(student, blend, fit_sharpness(logits[known], min(float(matched.accuracy), agreement)))
+    return opinion, opinion.probabilities(logits)
