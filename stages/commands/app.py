@@ -16,8 +16,81 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _x() -> None: ...
+ModelFolder = Annotated[Path | None, Option(help="A model's folder.", show_default="this project's")]
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(help="Where to make the project.")],
+    images: Annotated[Path | None, Option(help="A folder, a parquet or NumPy file, or a built-in set.")] = None,
+    labels: Annotated[Path | None, Option(help="A sheet of path,label rows. Without it, class folders.")] = None,
+    test: Annotated[Path | None, Option(help="A tree of class folders to score on.")] = None,
+    preset: Annotated[str | None, Option(help="fast, best, paper or dymatch-paper.")] = None,
+) -> None:
+    """Make a project, for your images or for the built-in example."""
+    from .init import init
+
+    with plain_errors():
+        init(folder, images, labels, test, preset)
+
+
+@app.command()
+def suggest(
+    count: Annotated[int, Option("-n", min=1, help="How many images to pick.")] = 40,
+    out: Annotated[Path, Option(help="The sheet to fill in. A page for labelling goes beside it.")] = Path(
+        "labels.csv"
+    ),
+) -> None:
+    """Pick the images most worth labelling."""
+    from .suggest import suggest
+
+    with plain_errors():
+        suggest(count, out)
+
+
+@app.command()
+def predict(
+    images: Annotated[list[Path], Argument(help="Files or folders.")],
+    out: Annotated[Path, Option(help="The CSV file to write.")] = Path("predictions.csv"),
+    model: ModelFolder = None,
+    top: Annotated[int, Option(min=1, help="How many classes to list for each image.")] = 1,
+    copy_to: Annotated[Path | None, Option(help="Also copy the images into class folders here.")] = None,
+) -> None:
+    """Label new images."""
+    from .predict import predict
+
+    with plain_errors():
+        predict(images, out, model, top, copy_to)
+
+
+@app.command()
+def export(
+    out: Annotated[Path, Option(help="The ONNX file to write.")] = Path("model.onnx"), model: ModelFolder = None
+) -> None:
+    """Write the model as ONNX, with its class names and preprocessing."""
+    from fewlabel.model.export import export_onnx
+
+    from .predict import load
+
+    with plain_errors():
+        if out.suffix != ".onnx":
+            raise UserError(f"--out is {out}, but should end in .onnx.")
+        export_onnx(load(model), out)
+    print(f"Wrote {out}.")
+
+
+@app.command()
+def audit(image: Annotated[str | None, Argument(help="Tell this image's story instead.")] = None) -> None:
+    """Print each stage's record, and check it against the files."""
+    with plain_errors():
+        if image is None:
+            from .audit import audit
+
+            audit()
+        else:
+            from .story import tell_story
+
+            tell_story(image)
 
 
 @app.command(hidden=True)

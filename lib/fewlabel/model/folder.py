@@ -39,7 +39,7 @@ def save_model(
 
 def read_settings(folder: Path) -> dict[str, Any]:
     if not (folder / "model.json").is_file():
-        raise UserError(f"There is no model in {folder}. Run `dvc repro` to make one, or name its folder with --model.")
+        raise UserError(f"There is no model in {folder}. Run `dvc repro` to make one.")
     settings = read_json(folder / "model.json")
     if settings["format"] > FORMAT:
         raise UserError(f"The model in {folder} has format {settings['format']}. Upgrade fewlabel to open it.")

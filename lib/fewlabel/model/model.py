@@ -1,0 +1,110 @@
+"""A trained model, for new images."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from safetensors import SafetensorError
+from torch import Tensor, nn
+
+from ..adaptation.adaptor import Adaptor
+from ..errors import UserError
+from ..inputs.images import read_image
+from ..inputs.sources import locate_files, read_images
+from ..matching.head import Head
+from ..networks.encoder import Encoder
+from ..networks.hardware import device
+from ..networks.inference import batch_size, run_batches
+from ..progress import progress
+from .answers import Answers
+from .folder import load_parts
+from .second_opinion import SecondOpinion
+
+Source = str | os.PathLike[str] | np.ndarray | Image.Image
+
+
+@dataclass(frozen=True)
+class Predictions:
+    paths: list[str]
+    """For an image in memory, its place in the list."""
+    classes: list[str]
+    answers: Answers
+    skipped: list[tuple[str, str]]
+    """Each file that could not be read, and why."""
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.classes[index] for index in self.answers.probabilities.argmax(axis=1)]
+
+    @property
+    def confidences(self) -> np.ndarray:
+        return self.answers.probabilities.max(axis=1)
+
+    def top(self, count: int) -> Iterator[list[tuple[str, float]]]:
+        """Each image's likeliest classes, with their probabilities."""
+        for row in self.answers.probabilities:
+            yield [(self.classes[index], float(row[index])) for index in np.argsort(-row, kind="stable")[:count]]
+
+
+class Model(nn.Module):
+    def __init__(self, encoder: Encoder, classes: list[str], adaptor: Adaptor, head: Head, second: SecondOpinion):
+        super().__init__()
+        self.encoder, self.classes, self.adaptor, self.head = encoder, classes, adaptor, head
+        self.second, self.student = second, second.student
+        self.eval()
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "Model":
+        try:
+            parts = load_parts(Path(folder))
+            return cls(Encoder.load(Path(folder, "backbone")), *parts)
+        except (FileNotFoundError, SafetensorError) as error:
+            raise UserError(f"The model in {folder} is incomplete ({error}). Copy the whole folder again.") from None
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """Class probabilities, and whether each image is of no known class, from uint8 N x side x side x 3."""
+        embedding = self.adaptor(self.encoder(self.encoder.resize(pixels)))
+        logits = self.head(embedding)
+        if self.student:
+            wanted = self.second.wanted(logits)
+            # An exported graph has no room for a choice of rows, so it asks about them all.
+            rows = slice(None) if torch.compiler.is_exporting() else wanted
+            if isinstance(rows, slice) or wanted.any():
+                second = logits.clone()
+                second[rows] = self.student(
+                    self.student.prepare((pixels if self.student.encoder else embedding)[rows])
+                )[1]
+                logits = torch.where(wanted[:, None], self.second.joined(logits, second), logits)
+        return self.second.probabilities(logits), self.head.unknown(embedding)
+
+    def predict(self, images: Source | Iterable[Source]) -> Predictions:
+        """For files and folders, or for Pillow images and arrays."""
+        single = isinstance(images, (str, os.PathLike, Image.Image)) or (
+            isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
+        )
+        sources: list = [images] if single else list(images)  # type: ignore[arg-type]
+        side, paths, skipped = self.encoder.spec.side, list[str](), list[tuple[str, str]]()
+        if all(isinstance(source, (str, os.PathLike)) for source in sources):
+            places = [Path(source) for source in sources]
+            named, total = read_images(places, side, skipped), len(locate_files(places))
+        else:
+            named, total = ((str(n), read_image(source, side)) for n, source in enumerate(sources)), len(sources)
+        stream = iter(progress("predict", named, total=total))
+
+        def batches() -> Iterator[np.ndarray]:
+            while batch := list(islice(stream, batch_size())):
+                paths.extend(name for name, _ in batch)
+                yield np.stack([pixels for _, pixels in batch])
+
+        self.to(device())
+        outputs = list(run_batches(lambda pixels: torch.column_stack(self(pixels)), batches()))
+        if not outputs:
+            cause = "{}: {}".format(*skipped[0]) if skipped else "no image files were found"
+            raise UserError(f"There are no readable images ({cause}).")
+        table = np.concatenate(outputs)
+        return Predictions(paths, self.classes, Answers(table[:, :-1], table[:, -1] > 0), skipped)

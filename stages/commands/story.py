@@ -1,0 +1,78 @@
+"""`fewlabel audit IMAGE`: what each stage made of one image."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from fewlabel.adaptation.pseudo_labels import PseudoLabels
+from fewlabel.clustering.clusters import Clusters
+from fewlabel.clustering.subset import Subset
+from fewlabel.errors import UserError
+from fewlabel.inputs.manifest import Manifest
+from fewlabel.inputs.tables import read_csv
+from fewlabel.matching.calibration import calibrated, fit_sharpness
+from fewlabel.matching.iterate import LOGIT_SCALE
+from fewlabel.matching.labels import Labels
+from fewlabel.matching.matched import Matched
+from fewlabel.model.answers import Answers
+from fewlabel.storage.files import read_json
+
+from ..project.layout import Project
+
+NEAREST = 5
+
+
+def tell_story(image: str) -> None:
+    project = Project.here()
+    data = project.data
+    if not (data / "dymatch").exists():
+        raise UserError("There is no result yet. Run `dvc repro`.")
+    pool, classes = Manifest.read(data / "ingest" / "pool.csv"), read_json(data / "labels" / "classes.json")
+    path = _find(image, pool, data / "ingest")
+    row, labels = pool.row_of[path], Labels(np.load(data / "labels" / "given.npy"))
+
+    def verdict(probabilities: torch.Tensor | np.ndarray) -> str:
+        return f"{classes[int(probabilities.argmax())]}, confidence {float(probabilities.max()):.3f}"
+
+    clusters = Clusters.load(data / "cluster" / "clusters.safetensors")
+    subset = Subset.load(data / "subset" / "subset.safetensors")
+    pseudo = PseudoLabels.load(data / "dam" / "pseudo_labels.safetensors")
+    embedding = torch.from_numpy(np.load(data / "dam" / "embedding.npy", mmap_mode="c"))
+    matched = Matched.load(data / "match" / "matched.safetensors")
+    final = Answers.load(data / "dymatch" / "pool.safetensors")
+    logits, size = torch.from_numpy(matched.logits), int((clusters.cluster == clusters.cluster[row]).sum())
+    sharpness = fit_sharpness(logits[~matched.unknown], float(matched.accuracy))
+    probed = (LOGIT_SCALE * embedding[row] @ labels.probe(embedding)).softmax(dim=0)
+    story = {
+        "labels": f"given as {classes[labels.given[row]]}" if labels.given[row] >= 0 else "none given",
+        "cluster": f"cluster {clusters.cluster[row]}, rank {clusters.rank[row] + 1} of {size} from its centre",
+        "subset": "in the source" if row in subset.source else "in the target" if row in subset.target else "not in it",
+        "dam": f"domain {pseudo.domain[row]}, pseudo-label {pseudo.cluster[row]}; a probe says {verdict(probed)}",
+        "match": verdict(calibrated(logits[row, None], sharpness)[0]),
+        "dymatch": verdict(final.probabilities[row]) + ("; it seems to be of no known class" * int(final.unknown[row])),
+    }
+    print(path, *(f"  {stage:9}{text}" for stage, text in story.items()), "Nearest labelled images:", sep="\n")
+    others = labels.rows[labels.rows != row]
+    similarities, order = (embedding[others] @ embedding[row]).topk(min(NEAREST, len(others)))
+    for similarity, other in zip(similarities.tolist(), others[order].tolist(), strict=True):
+        print(f"  {similarity:5.2f}  {classes[labels.given[other]]}  {pool.names[other]}")
+
+
+def _find(image: str, pool: Manifest, ingest: Path) -> str:
+    """By its path in the predictions, by its path on disk, or by its file name."""
+
+    def among(paths: list[str]) -> list[str]:
+        typed, on_disk = Path(image).as_posix(), Path(image).absolute().as_posix()
+        longest_first = sorted((path for path in paths if on_disk.endswith(f"/{path}")), key=len, reverse=True)
+        return longest_first[:1] or [path for path in paths if path.endswith(f"/{typed}")]
+
+    found = [image] if image in pool.row_of else among(pool.paths)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise UserError(f"{image} could be {' or '.join(found[:NEAREST])}. Give more of its path.")
+    reasons = {line["path"]: line["reason"] for line in read_csv(ingest / "skipped.csv")}
+    for path in among(list(reasons)):
+        raise UserError(f"{path} was skipped: {reasons[path]}")
+    raise UserError(f"{image} is not in the pool. data/ingest/pool.csv lists the images that are.")
