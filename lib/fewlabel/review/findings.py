@@ -1,0 +1,117 @@
+"""A finished run, and the figures that follow from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..clustering.clusters import Clusters
+from ..matching.matched import Matched
+from .scores import Table, calibration_error, class_scores, confusions, kept_curve, purity, purity_curve
+from .split import Split
+from .suspects import Suspects, find_suspects
+
+
+@dataclass(frozen=True)
+class Findings:
+    classes: list[str]
+    given: np.ndarray
+    pool: Split
+    test: Split | None
+    clusters: Clusters
+    k: int
+    matched: Matched
+    history: Table
+
+    @cached_property
+    def scored(self) -> Split | None:
+        """The split that per-class figures and curves describe: the test set, or else the pool's hidden truth."""
+        return next((split for split in (self.test, self.pool) if split and split.truth.known), None)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Of the pool, where a given label stands."""
+        return np.where(self.given >= 0, self.given, self.pool.labels)
+
+    @cached_property
+    def unknown(self) -> np.ndarray:
+        return self.pool.answers.unknown & (self.given < 0)
+
+    @cached_property
+    def suspects(self) -> Suspects:
+        return find_suspects(self.matched, self.given)
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        metrics = {}
+        if self.test and (truth := self.test.truth.known):
+            confidence, right = self.test.confidence[truth.rows], truth.right(self.test.labels)
+            metrics = {
+                "accuracy": self.test.accuracy(),
+                "balanced_accuracy": float(np.nanmean(self.class_table["recall"])),
+                "calibration_error": calibration_error(confidence, right),
+                "probe_accuracy": self.test.accuracy("probe"),
+            }
+        metrics |= {
+            "pool_accuracy": self.pool.accuracy(),
+            "subset_purity": purity(self.clusters, self.pool.truth, self.k),
+            "expected_accuracy": float(self.matched.accuracy),
+            "unknown": int(self.unknown.sum()),
+        }
+        return {name: value for name, value in metrics.items() if not np.isnan(value)}
+
+    @cached_property
+    def class_table(self) -> Table:
+        count = len(self.classes)
+        table = {
+            "class": np.array(self.classes),
+            "size": np.bincount(self.labels[~self.unknown], minlength=count),
+            "given": np.bincount(self.given[self.given >= 0], minlength=count),
+        }
+        if not self.scored:
+            return table | dict.fromkeys(("precision", "recall", "support"), np.full(count, np.nan))
+        truth = self.scored.truth.known
+        return table | class_scores(truth.labels, self.scored.labels[truth.rows], count)
+
+    @cached_property
+    def stage_table(self) -> Table:
+        rows = [
+            (stage, "accuracy", self.pool.accuracy(stage), self.test.accuracy(stage) if self.test else np.nan)
+            for stage in self.pool.by_stage
+        ]
+        rows[1:1] = [
+            ("cluster", "purity", purity(self.clusters, self.pool.truth), np.nan),
+            ("subset", "purity", purity(self.clusters, self.pool.truth, self.k), np.nan),
+        ]
+        return dict(zip(("stage", "measure", "pool", "test"), map(np.array, zip(*rows, strict=True)), strict=True))
+
+    @cached_property
+    def purity_table(self) -> Table:
+        return purity_curve(self.clusters, self.pool.truth, self.k)
+
+    @cached_property
+    def kept_table(self) -> Table:
+        if self.scored:
+            truth = self.scored.truth.known
+            return kept_curve(self.scored.confidence[truth.rows], truth.right(self.scored.labels))
+        predicted = self.pool.confidence[(self.given < 0) & ~self.unknown]
+        return kept_curve(predicted, None) if len(predicted) else {}
+
+    @cached_property
+    def confusion_table(self) -> Table:
+        if not self.scored:
+            return {}
+        truth = self.scored.truth.known
+        return confusions(truth.labels, self.scored.labels[truth.rows])
+
+    def tables(self) -> dict[str, Table]:
+        """By file name, less those that have no data."""
+        tables = {
+            "classes": self.class_table,
+            "stages": self.stage_table,
+            "purity": self.purity_table,
+            "kept": self.kept_table,
+        }
+        if cells := self.confusion_table:
+            tables["confusion"] = cells | {side: np.take(self.classes, cells[side]) for side in ("true", "predicted")}
+        return {name: table for name, table in tables.items() if table}

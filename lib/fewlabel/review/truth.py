@@ -1,0 +1,37 @@
+"""True classes that no other stage has seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Truth:
+    rows: np.ndarray
+    labels: np.ndarray
+    """A class that the model lacks has a negative number of its own. Its images are strangers."""
+
+    @classmethod
+    def named(cls, rows: np.ndarray, names: Sequence[str], classes: Sequence[str]) -> "Truth":
+        number = {name: index for index, name in enumerate(classes)}
+        number |= {name: -index for index, name in enumerate(sorted(set(names).difference(classes)), 1)}
+        return cls(rows, np.array([number[name] for name in names], np.int64))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, kept: np.ndarray) -> "Truth":
+        return Truth(self.rows[kept], self.labels[kept])
+
+    def hidden(self, given: np.ndarray) -> "Truth":
+        return self.where(given[self.rows] < 0)
+
+    @property
+    def known(self) -> "Truth":
+        """Without the strangers, for which no label is right."""
+        return self.where(self.labels >= 0)
+
+    def right(self, labels: np.ndarray) -> np.ndarray:
+        """Given a label for every image, whether each of `rows` has its true one."""
+        return labels[self.rows] == self.labels

@@ -1,0 +1,93 @@
+"""Predictions, metrics, plots and the report page. No other stage reads the hidden truth."""
+
+import numpy as np
+
+from fewlabel.clustering.clusters import Clusters
+from fewlabel.errors import UserError
+from fewlabel.features.views import Features
+from fewlabel.inputs.manifest import Manifest
+from fewlabel.inputs.sheets import read_labels
+from fewlabel.inputs.tables import iter_csv, read_csv, write_csv
+from fewlabel.inputs.truth import scored_rows
+from fewlabel.matching.matched import Matched
+from fewlabel.model.answers import Answers, answer, first_opinion
+from fewlabel.model.folder import load_parts
+from fewlabel.networks.hardware import describe_device
+from fewlabel.review.findings import Findings
+from fewlabel.review.page import report_page
+from fewlabel.review.plots import plots
+from fewlabel.review.predictions import POOL_COLUMNS, PREDICTION_COLUMNS, pool_rows, prediction_rows, with_copies
+from fewlabel.review.scores import table_rows
+from fewlabel.review.split import Probes, Split
+from fewlabel.review.truth import Truth
+from fewlabel.storage.arrays import mapped
+from fewlabel.storage.files import read_json
+
+from .project.run import Metrics, Run, stage
+
+
+@stage
+def app(run: Run) -> Metrics:
+    run.facts["device"] = describe_device()
+    pool, test = (Manifest.read(run.data / "ingest" / f"{split}.csv") for split in ("pool", "test"))
+    embedding = mapped(run.data / "dam" / "embedding.npy")
+    findings = _findings(run, pool, test, embedding)
+    classes = findings.classes
+
+    rows = prediction_rows(pool.names, classes, findings.pool.answers)
+    rows = pool_rows(rows, classes, findings.given, findings.suspects.rows)
+    write_csv(run.out / "predictions.csv", POOL_COLUMNS, with_copies(rows, pool))
+    if findings.test:
+        rows = prediction_rows(test.names, classes, findings.test.answers)
+        write_csv(run.out / "test_predictions.csv", PREDICTION_COLUMNS, with_copies(rows, test))
+    for name, table in findings.tables().items():
+        write_csv(run.out / f"{name}.csv", list(table), table_rows(table))
+
+    pictures = plots(findings)
+    (run.out / "plots").mkdir()
+    for name, png in pictures.items():
+        (run.out / "plots" / f"{name}.png").write_bytes(png)
+    (run.out / "report.html").write_bytes(report_page(findings, pictures).encode())
+    return findings.metrics
+
+
+def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -> Findings:
+    classes, given = read_json(run.data / "labels" / "classes.json"), np.load(run.data / "labels" / "given.npy")
+    truth = Truth.named(*_pool_truth(run, pool), classes).hidden(given)
+    features = Features.load(run.data / "extract" / "pool")
+    matched = Matched.load(run.data / "match" / "matched.safetensors")
+    answers = Answers.load(run.data / "dymatch" / "pool.safetensors")
+    probes = Probes.fit(features, embedding, given)
+    earlier = probes.earlier(features, embedding, matched.logits)
+    steps = read_csv(run.data / "dymatch" / "history.csv")
+    return Findings(
+        classes=classes,
+        given=given,
+        pool=Split(pool.names, mapped(run.data / "ingest" / "pool.npy"), truth, earlier, answers),
+        test=_test_split(run, test, probes) if test.paths else None,
+        clusters=Clusters.load(run.data / "cluster" / "clusters.safetensors"),
+        k=run.params.k,
+        matched=matched,
+        history={name: np.array([step[name] for step in steps], float) for name in (steps[0] if steps else ())},
+    )
+
+
+def _test_split(run: Run, test: Manifest, probes: Probes) -> Split:
+    classes, adaptor, head, second = load_parts(run.data / "dymatch" / "model")
+    features, pixels = Features.load(run.data / "extract" / "test"), mapped(run.data / "ingest" / "test.npy")
+    embedding = adaptor.embed(features.values)[0]
+    earlier = probes.earlier(features, embedding, first_opinion(head, embedding).numpy())
+    truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)
+    return Split(test.names, pixels, truth, earlier, answer(adaptor, head, second, features.values, pixels))
+
+
+def _pool_truth(run: Run, pool: Manifest) -> tuple[np.ndarray, list[str]]:
+    if not run.params.report.truth:
+        return scored_rows(run.data / "ingest", "pool")
+    if not (sheet := run.locate(run.params.report.truth)).is_file():
+        raise UserError(f"report.truth names {sheet}, which is not a file.")
+    lines = iter_csv(run.data / "ingest" / "skipped.csv")
+    skipped = [line["path"] for line in lines if not line["reason"].startswith("test ")]
+    by_path = read_labels(sheet, pool.paths + skipped)
+    by_row = pool.row_labels({path: label for path, label in by_path.items() if path in pool.row_of})
+    return np.fromiter(by_row, np.int64), list(by_row.values())
