@@ -43,5 +43,5 @@ def app(run: Run) -> Metrics:
     classes, backbone = read_json(run.data / "labels" / "classes.json"), run.data / "extract" / "backbone"
     save_model(run.out / "model", classes, backbone, adaptor, head, second, params.network)
     changed = (probabilities.numpy().argmax(axis=1) != matched.logits.argmax(axis=1)).mean()
-    last = {name: float(history[name][-10:].mean()) for name in ("mask_rate", "threshold") if name in history}
+    last: Metrics = {name: float(history[name][-10:].mean()) for name in ("mask_rate", "threshold") if name in history}
     return {**last, "labels_changed": float(changed)}

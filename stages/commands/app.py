@@ -1,8 +1,11 @@
 """The command line. Each command imports its own work, so that `--help` is instant."""
 
 from importlib import import_module
+from pathlib import Path
+from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from fewlabel.errors import UserError
 

@@ -31,7 +31,7 @@ def kmeans(vectors: np.ndarray, count: int, seed: int = 0) -> Clusters:
     )
     trainer.train(vectors)
     distance, cluster = trainer.assign(vectors)
-    return Clusters.ranked(trainer.centroids, cluster, distance)
+    return Clusters.ranked(np.asarray(trainer.centroids), cluster, distance)
 
 
 def find_clusters(features: Features, count: int | str, classes: int) -> Clusters:

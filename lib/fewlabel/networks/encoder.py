@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -41,7 +42,7 @@ class Encoder(nn.Module):
     def __init__(self, spec: EncoderSpec, network: nn.Module | None = None) -> None:
         super().__init__()
         self.spec = spec
-        self.network = build_network(spec.architecture, spec.size) if network is None else network
+        self.network: Any = build_network(spec.architecture, spec.size) if network is None else network
         self.register_buffer("mean", torch.tensor(spec.mean).view(-1, 1, 1), persistent=False)
         self.register_buffer("std", torch.tensor(spec.std).view(-1, 1, 1), persistent=False)
         self.register_buffer("resampler", _resampler(spec), persistent=False)
@@ -70,14 +71,13 @@ class Encoder(nn.Module):
         images = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
         if not self.spec.views:
             return {OBJECT: self.network(images).float()}
-        network: timm.models.VisionTransformer = self.network
-        depth = len(network.feature_info)
-        final, maps = network.forward_intermediates(images, indices=[0, max(1, round(2 * depth / 3) - 1)])
+        depth = len(self.network.feature_info)
+        final, maps = self.network.forward_intermediates(images, indices=[0, max(1, round(2 * depth / 3) - 1)])
         first, inner = (_standardise(layer) for layer in maps)
         cells = _averager(inner.shape[2], GRID, inner) @ inner @ _averager(inner.shape[3], GRID, inner).T
         layout = cells.flatten(2).mT @ _averager(inner.shape[1], GRID_CHANNELS, inner).T
         return {
-            OBJECT: network.forward_head(final, pre_logits=True).float(),
+            OBJECT: self.network.forward_head(final, pre_logits=True).float(),
             TEXTURE: inner.mean(dim=(2, 3)),
             LAYOUT: layout.flatten(1).float(),
             STYLE: (first.var(dim=(2, 3), correction=0) + 1e-6).sqrt(),
@@ -92,8 +92,7 @@ class Encoder(nn.Module):
         """Freeze all but the last `blocks` blocks and what follows them."""
         if self.spec.architecture in STAGE_WIDTHS:
             return
-        network: timm.models.VisionTransformer = self.network
-        groups = group_parameters(network, network.group_matcher(coarse=False), return_values=True)
+        groups = group_parameters(self.network, self.network.group_matcher(coarse=False), return_values=True)
         for layer in sorted(groups)[:-blocks]:
             for parameter in groups[layer]:
                 parameter.requires_grad_(False)
@@ -120,13 +119,14 @@ def build_network(architecture: str, size: int, weights: Path | bool = False) ->
     if architecture in STAGE_WIDTHS:
         return wide_resnet(architecture)
     config = timm.get_pretrained_cfg(architecture)
-    sized = config and config.fixed_input_size and size != config.input_size[-1]
+    resized = config and config.fixed_input_size and size != config.input_size[-1]
+    options: dict[str, Any] = {"img_size": size} if resized else {}
     return timm.create_model(
         architecture,
         pretrained=bool(weights),
         pretrained_cfg_overlay={"file": str(weights), "custom_load": False} if isinstance(weights, Path) else None,
         num_classes=0,
-        **({"img_size": size} if sized else {}),
+        **options,
     )
 
 
