@@ -30,7 +30,7 @@ dymatch:
   network: backbone # features, backbone, a timm model, wrn-28-2, wrn-28-8 or wrn-37-2
   size: 112 # its input, in pixels
   blocks: 4 # the top blocks to train; null trains everything
-  steps: 120
+  steps: 80
   labelled: 8 # images per step
   unlabelled: 24
   optimizer: adamw # adamw or sgd

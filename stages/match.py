@@ -27,7 +27,7 @@ def app(run: Run) -> Metrics:
     pseudo = PseudoLabels.load(run.data / "dam" / "pseudo_labels.safetensors")
 
     if params.method == "graph":
-        matched, head = match_by_graph(embedding, graph, subset.rows, labels, params.rounds)
+        matched, head = match_by_graph(embedding, graph, pseudo.cluster, subset.rows, labels, params.rounds)
     elif params.method == "probe":
         matched, head = match_by_probe(embedding, graph, labels)
     else:

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +89,8 @@ def _start_git_and_dvc(folder: Path) -> None:
     for key, value in (("user.name", "fewlabel"), ("user.email", "fewlabel@localhost")):
         if not git("config", key, check=False):  # `dvc exp` commits, and so needs an author.
             git("config", key, value)
-    repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
+    with redirect_stdout(None):  # DVC asks for the commit that is made below.
+        repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
     with repo, repo.config.edit() as config:
         config["core"] |= {"analytics": False, "check_update": False}
     ours = [*TEMPLATES, ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]

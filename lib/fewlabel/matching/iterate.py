@@ -11,6 +11,7 @@ from .graph import Graph
 from .labels import Labels
 from .ridge import Ridge
 from .sizes import balance, shrink_to_equal
+from .votes import ClusterVotes
 
 LOGIT_SCALE = 10.0
 START_WEIGHT = 0.7
@@ -31,16 +32,20 @@ class Round:
 
 
 class Matcher:
-    def __init__(self, embedding: Tensor, graph: Graph, trusted: np.ndarray, known: Tensor, rounds: int) -> None:
+    def __init__(
+        self, embedding: Tensor, graph: Graph, votes: ClusterVotes, trusted: np.ndarray, known: Tensor, rounds: int
+    ) -> None:
         """The classifier learns from the `trusted` rows, and class sizes count the `known` ones."""
-        self.embedding, self.graph, self.known, self.rounds = embedding, graph, known.float(), rounds
+        self.embedding, self.graph, self.votes = embedding, graph, votes
+        self.known, self.rounds = known.float(), rounds
         self.ridge = Ridge(embedding, torch.tensor(trusted))
 
     def cold_start(self, labels: Labels) -> Tensor:
-        """Log probabilities from the labels alone: their flow over the graph, times a smoothed probe."""
+        """Log probabilities: the labels' flow over the graph, times a smoothed probe, moved by the clusters' votes."""
         flow = F.normalize(F.normalize(labels.flow(self.graph), p=1, dim=0), p=1, dim=1, eps=1e-30)
         scores = self.graph.spread(self.embedding @ labels.probe(self.embedding), 0.8, 8)
-        return flow.add_(1e-6).log_().add_(scores, alpha=0.7 / (float(scores.std()) + 1e-9)).log_softmax(dim=1)
+        beliefs = flow.add_(1e-6).log_().add_(scores, alpha=0.7 / (float(scores.std()) + 1e-9)).softmax(dim=1)
+        return self.votes.sway(beliefs).clamp_(min=1e-12).log_()
 
     def estimate_sizes(self, start: Tensor, labels: Labels) -> Tensor:
         equal = torch.full((start.shape[1],), 1 / start.shape[1])

@@ -15,22 +15,23 @@ from .labels import Labels
 from .matched import Matched
 from .ridge import Ridge
 from .strangers import fit_strangers, likeness
+from .votes import ClusterVotes
 
 MEMORY = 20_000
-MOST_PROBE_WEIGHT = 25
+MOST_PROBE_WEIGHT, HIGH_ERROR = 25, 0.12
 SPLITS = 3
 ONE_SPLIT_FROM = 2_000_000
 """Images times classes. With that many, one split of the labels is steady enough."""
 
 
 def match_by_graph(
-    embedding: Tensor, graph: Graph, subset: np.ndarray, labels: Labels, rounds: int
+    embedding: Tensor, graph: Graph, cluster: np.ndarray, subset: np.ndarray, labels: Labels, rounds: int
 ) -> tuple[Matched, Head]:
     strangers = fit_strangers(embedding, graph, labels)
     known = likeness(embedding, strangers["prototypes"]) >= strangers["least_likeness"]
     known[labels.rows] = True
     trusted = np.union1d(subset, labels.rows.numpy())
-    matcher = Matcher(embedding, graph, trusted, known, rounds)
+    matcher = Matcher(embedding, graph, ClusterVotes(cluster, subset), trusted, known, rounds)
     start = matcher.cold_start(labels)
     sizes = matcher.estimate_sizes(start, labels)
     result = matcher.settle(start, labels, sizes)
@@ -38,19 +39,17 @@ def match_by_graph(
 
     remembered = trusted[known.numpy()[trusted]]
     remembered = remembered[evenly(len(remembered), MEMORY)]
-    # The more labels there are, the more they can overrule the structure of the pool.
-    probe = min(len(labels.rows) / len(sizes), MOST_PROBE_WEIGHT) * labels.probe(embedding)
-    head = Head(
-        weight=result.weight + probe / (1 - SMOOTHING),
-        bias=result.bias,
-        own_share=torch.tensor(1 - SMOOTHING),
-        memory=embedding[remembered],
-        votes=result.votes[remembered],
-        **strangers,
-    )
-    logits = result.logits.addmm_(embedding, probe)
+    logits, weight, bias, votes = result.logits, result.weight, result.bias, result.votes[remembered]
     del result
     accuracy, held_out = _cross_check(matcher, labels, sizes, logits)
+
+    # The more labels there are, and the less the pool's structure explains them, the more they may overrule it.
+    say = min(len(labels.rows) / len(sizes), MOST_PROBE_WEIGHT) * min(1, (1 - accuracy) / HIGH_ERROR)
+    probe = say * labels.probe(embedding)
+    logits.addmm_(embedding, probe)
+    own_share = torch.tensor(1 - SMOOTHING)
+    remembering = {"memory": embedding[remembered], "votes": votes}
+    head = Head(weight=weight + probe / own_share, bias=bias, own_share=own_share, **remembering, **strangers)
     parts = (logits, torch.tensor(accuracy), sizes, ~known, graph.neighbours.int(), held_out)
     return Matched(*(part.numpy() for part in parts)), head
 

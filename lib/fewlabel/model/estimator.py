@@ -55,7 +55,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         inputs = Inputs(adaptor.embed(values)[0])
         embedding = torch.from_numpy(inputs.embedding)
         matched, head = match_by_graph(
-            embedding, Graph(embedding, neighbours), subset, Labels(given), params.match.rounds
+            embedding, Graph(embedding, neighbours), clusters.cluster, subset, Labels(given), params.match.rounds
         )
         student = None
         if params.dymatch.steps:

@@ -1,0 +1,126 @@
+"""Test accuracy of fewlabel, its ablations and three scikit-learn peers, on the same features and labels.
+
+A set is a folder with pool/, test/<class>/, labels-0.csv, labels-1.csv, ... and pool-truth.csv.
+Each result is kept in the work folder, so a stopped run carries on.
+"""
+
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+from projects import branch, configure, run_stages, settings
+from sklearn.linear_model import LogisticRegression
+from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
+
+from fewlabel.features.views import OBJECT, Features, unit
+from fewlabel.inputs.tables import read_csv, write_csv
+from fewlabel.inputs.truth import scored_rows
+from fewlabel.params import preset
+from fewlabel.stages.project.layout import STAGES
+from fewlabel.storage.files import read_json, value_digest, write_json
+
+FROZEN = "dymatch.steps=0"
+VARIANTS: dict[str, dict[str, Any]] = {
+    "default": {},
+    **{name: preset(name) for name in ("fast", "best", "paper", "dymatch-paper")},
+    "no-dymatch": settings([FROZEN]),
+    "no-domains": settings([FROZEN, "dam.method=none"]),
+    "no-match": settings([FROZEN, "match.method=probe"]),
+    "no-views": settings([FROZEN, "extract.views=false"]),
+    "cluster-per-class": settings([FROZEN, "cluster.count=classes"]),
+    **{f"k={k}": settings([FROZEN, f"k={k}"]) for k in (1, 5, 500)},
+    "lidam": settings([FROZEN, "k=500", "cluster.count=classes", "dam.method=adversarial", "match.method=lidam"]),
+}
+PEERS = {
+    "probe": lambda: LogisticRegression(C=100, max_iter=1000),
+    "spreading": lambda: LabelSpreading("knn", n_neighbors=10, alpha=0.9),
+    "self-training": lambda: SelfTrainingClassifier(PEERS["probe"](), threshold=0.8),
+}
+
+
+def main(
+    sets: list[Path],
+    work: Annotated[Path, typer.Option(help="Where projects and results are kept.")],
+    variants: Annotated[str, typer.Option(help=f"Any of peers, probe, {', '.join(VARIANTS)}.")] = "peers,default",
+    labels: Annotated[
+        str, typer.Option(help="Any of: sheets (the set's own), a number per class, unequal.")
+    ] = "sheets",
+    draws: int = 3,
+    jobs: Annotated[int, typer.Option(help="Runs at a time. Times mean something only at 1.")] = 1,
+    param: Annotated[list[str] | None, typer.Option("-S", help="A param for every run, as key=value.")] = None,
+) -> None:
+    changes = settings(param or [])
+    work = work.resolve() / value_digest(changes)[:8]
+    sets, names = [path.resolve() for path in sets], variants.replace("peers", ",".join(PEERS)).split(",")
+    runs = [(path, kind, draw) for path in sets for kind in labels.split(",") for draw in range(draws)]
+    first = VARIANTS.get(names[0], {})
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(lambda path: prepare(path, work, first, changes), sets))
+        results = list(pool.map(lambda run: score(*run, names, work, changes), runs))
+    for figure, scale in (("accuracy", 100), ("calibration_error", 100), ("seconds", 1)):
+        print(f"\n| {figure} | {' | '.join(path.name for path in sets)} |\n|{'---|' * (len(sets) + 1)}")
+        for kind in labels.split(","):
+            for name in (name for name in names if figure in results[0][name]):
+                table = [
+                    [r[name][figure] for run, r in zip(runs, results, strict=True) if run[:2] == (path, kind)]
+                    for path in sets
+                ]
+                cells = " | ".join(f"{scale * np.mean(row):.1f} ± {scale * np.std(row):.1f}" for row in table)
+                print(f"| {name}{'' if kind == 'sheets' else f', {kind} labels'} | {cells} |")
+
+
+def images(path: Path) -> dict[str, Any]:
+    return {"ingest": {"images": str(path / "pool"), "test": str(path / "test")}}
+
+
+def prepare(path: Path, work: Path, variant: dict[str, Any], changes: dict[str, Any]) -> None:
+    configure(work / path.name / "features", variant, changes, images(path))
+    run_stages(work / path.name / "features", ("ingest", "extract"))
+
+
+def score(path: Path, kind: str, draw: int, names: list[str], work: Path, changes: dict[str, Any]) -> dict[str, Any]:
+    root, results = work / path.name / f"{kind}-{draw}", {}
+    branch(work / path.name / "features", root)
+    sheet = path / f"labels-{draw}.csv" if kind == "sheets" else draw_sheet(path, kind, draw, root / "labels.csv")
+    job = images(path) | {"labels": {"sheet": str(sheet)}, "report": {"truth": str(path / "pool-truth.csv")}}
+    for name in names:
+        kept = root / "results" / f"{name}.json"
+        if not kept.exists():
+            configure(root, VARIANTS.get(name, {}), changes, job, {"seed": draw})
+            seconds = run_stages(root, STAGES[:3] if name in PEERS else STAGES)
+            if name in PEERS:
+                write_json(kept, {"accuracy": peer_accuracy(name, root / "data")})
+            else:
+                after_extract = sum(seconds.get(stage, 0) for stage in STAGES[3:])
+                write_json(kept, read_json(root / "data/report/metrics.json") | {"seconds": after_extract})
+        results[name] = read_json(kept)
+    return results
+
+
+def draw_sheet(path: Path, kind: str, draw: int, sheet: Path) -> Path:
+    """`kind` labels for each class, or 1 to 16 if it is `unequal`. At least a fifth of a class stays unlabelled."""
+    random, by_class = np.random.default_rng(draw), dict[str, list[str]]()
+    for line in read_csv(path / "pool-truth.csv"):
+        by_class.setdefault(line["label"], []).append(line["path"])
+    rows = []
+    for label, paths in sorted(by_class.items()):
+        order = random.permutation(paths)[: int(0.8 * len(paths))].tolist()
+        rows += [(name, label) for name in order[: 2 ** random.integers(5) if kind == "unequal" else int(kind)]]
+    write_csv(sheet, ("path", "label"), rows)
+    return sheet
+
+
+def peer_accuracy(name: str, data: Path) -> float:
+    pool, test = (unit(np.array(Features.load(data / "extract" / split).view(OBJECT))) for split in ("pool", "test"))
+    given, (rows, truth) = np.load(data / "labels" / "given.npy"), scored_rows(data / "ingest", "test")
+    used = given >= (0 if name == "probe" else -1)
+    answers = PEERS[name]().fit(pool[used], given[used]).predict(test[rows])
+    return float(np.mean(np.array(read_json(data / "labels" / "classes.json"))[answers] == np.array(truth)))
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="sklearn")
+    typer.run(main)
