@@ -47,7 +47,8 @@ def app(run: Run) -> Metrics:
     (run.out / "plots").mkdir()
     for name, png in pictures.items():
         (run.out / "plots" / f"{name}.png").write_bytes(png)
-    (run.out / "report.html").write_bytes(report_page(findings, pictures).encode())
+    page = report_page(findings, embedding, read_json(run.data / "dam" / "metrics.json"), pictures)
+    (run.out / "report.html").write_bytes(page.encode())
     return findings.metrics
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,12 +35,30 @@ class Findings:
         return np.where(self.given >= 0, self.given, self.pool.labels)
 
     @cached_property
+    def belief(self) -> np.ndarray:
+        """The model's probability for each of `labels`."""
+        return self.pool.answers.probabilities[np.arange(len(self.labels)), self.labels]
+
+    @cached_property
     def unknown(self) -> np.ndarray:
         return self.pool.answers.unknown & (self.given < 0)
 
     @cached_property
     def suspects(self) -> Suspects:
         return find_suspects(self.matched, self.given)
+
+    @cached_property
+    def strangers(self) -> np.ndarray:
+        """For each pool image whose true class the model lacks, whether it is flagged as unknown."""
+        return self.unknown[self.pool.truth.rows[self.pool.truth.labels < 0]]
+
+    @cached_property
+    def changed(self) -> dict[str, float]:
+        """For each stage, the share of the pool whose label differs from that of the stage before."""
+        steps = pairwise(self.pool.by_stage.items())
+        return {
+            stage: float((before != after)[self.given < 0].sum() / len(after)) for (_, before), (stage, after) in steps
+        }
 
     @cached_property
     def metrics(self) -> dict[str, float]:

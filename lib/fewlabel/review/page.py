@@ -1,16 +1,65 @@
-"""The report as one self-contained page."""
+"""The report as one self-contained page. Its words and layout are in the templates of page/."""
 
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from .findings import Findings
-from .thumbnails import data_uri
+from .galleries import FEATURED, class_galleries, cluster_galleries, unknown_gallery
+from .pool_map import PoolMap
+from .scores import Table
+from .thumbnails import data_uri, thumbnail
+
+MAP_SIZE = (480, 400)
+LANDMARK_ROOM = (58, 50)
+SHARP_UP_TO = 200
+"""Classes. With more, thumbnails are of half the side, to keep the page small."""
 
 
-def report_page(findings: Findings, plots: dict[str, bytes]) -> str:
+def report_page(findings: Findings, embedding: np.ndarray, dam: Mapping[str, float], plots: Mapping[str, bytes]) -> str:
+    """`dam` holds that stage's metrics: the number of `domains`, and each view's weight."""
     pages = Environment(
-        loader=FileSystemLoader(Path(__file__).with_suffix("")), autoescape=True, undefined=StrictUndefined
+        loader=FileSystemLoader(Path(__file__).with_suffix("")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    pictures = {name: data_uri(png, "image/png") for name, png in plots.items()}
-    return pages.get_template("report.html").render(metrics=findings.metrics, plots=pictures)
+    pages.filters |= {"percent": _percent, "number": "{:,}".format, "records": _records}
+    pages.tests["known"] = lambda value: not np.isnan(value)
+    side = 96 if len(findings.classes) <= SHARP_UP_TO else 48
+    pages.globals |= {"run": findings, "thumbnail": cache(lambda row: thumbnail(findings.pool.pixels[row], side))}
+    return pages.get_template("report.html").render(
+        dam=dam,
+        plots={name: data_uri(png, "image/png") for name, png in plots.items()},
+        map=_drawn_map(findings, PoolMap.of(embedding)),
+        class_galleries=class_galleries(findings),
+        featured=FEATURED,
+        cluster_galleries=cluster_galleries(findings),
+        unknown_rows=unknown_gallery(findings),
+    )
+
+
+def _drawn_map(findings: Findings, pool_map: PoolMap) -> dict[str, Any]:
+    """In the drawing's units. Images of no known class are under the label -1."""
+    labels = np.where(findings.unknown, -1, findings.labels)[pool_map.rows]
+    points = (pool_map.points.astype(float) * MAP_SIZE).round(1)
+    landmarks = pool_map.landmarks(labels, np.divide(LANDMARK_ROOM, MAP_SIZE))
+    return {
+        "size": MAP_SIZE,
+        "images": len(points),
+        "dots": {label: points[labels == label].tolist() for label in np.unique(labels).tolist()},
+        "landmarks": [(label, pool_map.rows[point], *points[point]) for label, point in landmarks.items()],
+    }
+
+
+def _percent(share: float, digits: int = 1) -> str:
+    return f"{share:.{digits}%}" if np.isfinite(share) else "\N{EN DASH}"
+
+
+def _records(table: Table) -> list[dict[str, Any]]:
+    return [dict(zip(table, row, strict=True)) for row in zip(*(c.tolist() for c in table.values()), strict=True)]

@@ -85,15 +85,17 @@ def _confusion(axes: Axes, findings: Findings) -> None:
     axes.imshow(shares, LinearSegmentedColormap.from_list("", ["white", BLUE]), PowerNorm(0.5, 0, 1))
     for (row, column), images in np.ndenumerate(matrix):
         if images:
-            colour, size = "white" if shares[row, column] > 0.4 else INK, min(9, 150 / len(shown))
+            colour, size = "white" if shares[row, column] > 0.4 else INK, min(9, 130 / len(shown))
             axes.text(column, row, str(images), color=colour, size=size, ha="center", va="center", in_layout=False)
-    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(names)), names, **(slant if max(map(len, names)) > 2 else {}))
     axes.set_yticks(range(len(names)), names)
-    partial = len(findings.classes) > MOST_CONFUSED
+    axes.tick_params(labelsize=min(9, 180 / len(shown)))
+    partial = len(shown) == MOST_CONFUSED < len(findings.classes)
     title = f"The {len(shown)} most confused classes" if partial else "Confusion matrix"
     axes.set(title=title, xlabel="predicted", ylabel="true")
     axes.grid(False)
-    axes.figure.set(size_inches=(6.4, 6.2))
+    axes.figure.set(size_inches=(5.4, 5.7))
 
 
 def _kept(axes: Axes, findings: Findings) -> None:
