@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from .findings import Findings
 from .galleries import FEATURED, class_galleries, cluster_galleries, unknown_gallery
 from .pool_map import PoolMap
+from .probe import most_labels
 from .scores import Table
 from .thumbnails import data_uri, thumbnail
 
@@ -35,6 +36,7 @@ def report_page(findings: Findings, embedding: np.ndarray, dam: Mapping[str, flo
     pages.globals |= {"run": findings, "thumbnail": cache(lambda row: thumbnail(findings.pool.pixels[row], side))}
     return pages.get_template("report.html").render(
         dam=dam,
+        probe_limit=most_labels(len(findings.classes)),
         plots={name: data_uri(png, "image/png") for name, png in plots.items()},
         map=_drawn_map(findings, PoolMap.of(embedding)),
         class_galleries=class_galleries(findings),

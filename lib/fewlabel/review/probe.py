@@ -21,7 +21,7 @@ MOST_WORK = 200_000_000
 def plain_probe(features: Features, given: np.ndarray) -> Pipeline:
     """An estimator of rows of the `object` view. Very many labels are thinned, and every class is kept."""
     classes = int(given.max()) + 1
-    rows = _thinned(given, min(MOST_LABELS, MOST_SCORES // classes))
+    rows = _thinned(given, most_labels(classes))
     iterations = int(np.clip(MOST_WORK // (len(rows) * classes), 5, 1000))
     probe = make_pipeline(Normalizer(), LogisticRegression(C=100, max_iter=iterations))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -31,6 +31,10 @@ def plain_probe(features: Features, given: np.ndarray) -> Pipeline:
 
 def probe_labels(probe: Pipeline, features: Features) -> np.ndarray:
     return np.concatenate([probe.predict(features.view(OBJECT)[rows]) for rows in pieces(len(features), 8192)])
+
+
+def most_labels(classes: int) -> int:
+    return min(MOST_LABELS, MOST_SCORES // classes)
 
 
 def _thinned(given: np.ndarray, most: int) -> np.ndarray:
