@@ -16,7 +16,7 @@ def suspects_of(given):
     embedding = torch.tensor(normalize(POINTS)).float()
     graph = Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy())
     with threadpool_limits(1):  # On so little data, threads only wait for each other.
-        matched, _ = match_by_graph(embedding, graph, np.arange(len(TRUE)), Labels(given), rounds=8)
+        matched, _ = match_by_graph(embedding, graph, TRUE, np.arange(len(TRUE)), Labels(given), rounds=8)
     return find_suspects(matched, given)
 
 
