@@ -29,7 +29,7 @@ def suggest(count: int, out: Path) -> None:
     if count > MOST_PICTURES:
         raise UserError(f"-n is {count:,}, but the limit for one round is {MOST_PICTURES:,}.")
     project.check_apart("--out", out)
-    page_beside(out)
+    page = page_beside(out)
 
     _repro(project, "ingest")  # First and alone, so that a faulty sheet is refused before the long stages.
     pool = Manifest.read(packed / "pool.csv")
@@ -44,8 +44,10 @@ def suggest(count: int, out: Path) -> None:
         print(f"Every other image is labelled, or already has a row in {out.name}.")
     print(f"Added {len(rows):,} images to {out}, which has {len(sheet.labels):,} labels.")
     if any(path in pool.row_of for path in sheet.waiting):
-        page = write_page(out, sheet, pool, mapped(packed / "pool.npy"))
+        write_page(out, sheet, pool, mapped(packed / "pool.npy"))
         print(f"Fill in its label column, or open {page} and save the sheet from there. Then run `dvc repro`.")
+    else:
+        page.unlink(missing_ok=True)  # To save from an earlier round's page would lose labels.
 
 
 def _pick(project: Project, out: Path, count: int, taken: np.ndarray) -> list[int]:

@@ -5,7 +5,9 @@ const pictures = new Map(data.pictures); // of the images to label, and of an ex
 const labels = new Map(data.rows); // the whole sheet
 const edits = []; // [position, the label it had], for undo
 let names = []; // every class in the order first used, so that each keeps its digit
-let saved = sheetText();
+const answers = () => data.open.map((path) => [path, labels.get(path)]);
+const unsaved = () => JSON.stringify(answers()) !== saved;
+let saved = JSON.stringify(answers());
 let position = 0;
 let highlighted = 0;
 
@@ -16,7 +18,7 @@ function sheetText() {
 }
 
 async function save() {
-  const text = sheetText();
+  const [text, saving] = [sheetText(), JSON.stringify(answers())];
   try {
     const handle = await showSaveFilePicker({ suggestedName: data.name, id: "fewlabel" });
     const file = await handle.createWritable();
@@ -27,7 +29,7 @@ async function save() {
     const href = URL.createObjectURL(new Blob([text], { type: "text/csv" })); // Not every browser has the dialog.
     element("a", { href, download: data.name }).click();
   }
-  saved = text;
+  saved = saving;
   draw();
   $("status").textContent = `Saved. Make sure that it replaces ${data.sheet}, then run dvc repro.`;
 }
@@ -37,9 +39,9 @@ const storageKey = `fewlabel:${data.sheet}`;
 
 function remember() {
   try {
-    localStorage.setItem(storageKey, JSON.stringify({ names, answers: data.open.map((path) => [path, labels.get(path)]) }));
+    localStorage.setItem(storageKey, JSON.stringify({ names, answers: answers() }));
   } catch {
-    window.onbeforeunload = () => sheetText() !== saved || null; // No storage: ask before work is lost.
+    window.onbeforeunload = () => unsaved() || null; // No storage: ask before work is lost.
   }
 }
 
@@ -126,7 +128,7 @@ function draw() {
   const done = data.open.filter((other) => labels.get(other)).length;
   Object.assign($("progress"), { max: data.open.length, value: done });
   $("count").textContent = `${done} of ${data.open.length} labelled`;
-  $("status").textContent = sheetText() === saved ? "" : "Not saved yet";
+  $("status").textContent = unsaved() ? "Not saved yet" : "";
   $("undo").disabled = !edits.length;
   $("picture").src = pictures.get(path);
   $("path").textContent = path;
