@@ -29,19 +29,19 @@ match:
 dymatch:
   network: backbone # features, backbone, a timm model, wrn-28-2, wrn-28-8 or wrn-37-2
   size: 112 # its input, in pixels
-  blocks: 4 # the top blocks to train; null trains everything
+  blocks: 6 # the top blocks to train; null trains everything
   steps: 80
-  labelled: 8 # images per step
+  labelled: 4 # images per step
   unlabelled: 24
   optimizer: adamw # adamw or sgd
-  lr: 2.0e-5
+  lr: 3.0e-5
   weight_decay: 0.001
   flip: false # mirror images; wrong for digits and text
   thresholds: dynamic # dynamic, fixed (FixMatch's) or none
   consistency: features # features, logits or none
   loss_weight: 2 # of the pseudo-label and consistency losses
-  guidance: 1 # the matched labels' share of the targets at the start; it fades to 0
-  blend: 0.3 # the trained network's share of the final answer
+  guidance: {start: 1, end: 0.7} # the matched labels' share of the targets
+  blend: 0.35 # the trained network's share of the final answer
   torchrun: null
 report:
   truth: null # a sheet of true labels for the pool, used only for scoring

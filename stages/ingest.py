@@ -3,17 +3,17 @@
 from fewlabel.inputs.dataset import Dataset
 from fewlabel.inputs.pack import pack
 
-from .project.run import Run, stage
+from .project.run import Metrics, Run, stage
 
 
 @stage
-def app(run: Run) -> dict[str, float]:
+def app(run: Run) -> Metrics:
     params = run.params.ingest
     images = run.locate(params.images)
     dataset = Dataset(
         images if images.exists() else params.images,
         run.locate(params.test) if params.test else None,
-        digest_cache=run.side / "digests.sqlite",
+        digest_cache=run.project.digests,
         downloads=run.side / "downloads",
     )
     packed = pack(dataset, run.out, params.size, run.cache("pixels"))

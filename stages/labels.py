@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from fewlabel.inputs.builtin import BUILT_IN
 from fewlabel.inputs.labels import choose_labels
 from fewlabel.inputs.tables import write_csv
 from fewlabel.storage.files import write_json
 
-from .project.run import Run, stage
+from .project.draws import labels_per_class
+from .project.run import Metrics, Run, stage
 
 
 @stage
-def app(run: Run) -> dict[str, float]:
+def app(run: Run) -> Metrics:
     params = run.params.labels
     sheet = run.locate(params.sheet) if params.sheet else None
-    built_in = run.params.ingest.images in BUILT_IN and not run.locate(run.params.ingest.images).exists()
-    per_class = (4 if built_in and not sheet else None) if params.per_class == "auto" else params.per_class
+    per_class = labels_per_class(run.project, run.params, from_sheet=bool(sheet))
     labels = choose_labels(run.data / "ingest", sheet, per_class, run.params.seed)
     for note in labels.notes:
         print(note)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fewlabel.clustering.clusters import Clusters
-from fewlabel.errors import UserError
 from fewlabel.features.views import Features
+from fewlabel.inputs.labels import nameable_paths
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.sheets import read_labels
-from fewlabel.inputs.tables import iter_csv, read_csv, write_csv
+from fewlabel.inputs.tables import read_csv, write_csv
 from fewlabel.inputs.truth import scored_rows
 from fewlabel.matching.matched import Matched
 from fewlabel.model.answers import Answers, answer, first_opinion
@@ -85,10 +85,6 @@ def _test_split(run: Run, test: Manifest, probes: Probes) -> Split:
 def _pool_truth(run: Run, pool: Manifest) -> tuple[np.ndarray, list[str]]:
     if not run.params.report.truth:
         return scored_rows(run.data / "ingest", "pool")
-    if not (sheet := run.locate(run.params.report.truth)).is_file():
-        raise UserError(f"report.truth names {sheet}, which is not a file.")
-    lines = iter_csv(run.data / "ingest" / "skipped.csv")
-    skipped = [line["path"] for line in lines if not line["reason"].startswith("test ")]
-    by_path = read_labels(sheet, pool.paths + skipped)
+    by_path = read_labels(run.locate(run.params.report.truth), nameable_paths(run.data / "ingest", pool))
     by_row = pool.row_labels({path: label for path, label in by_path.items() if path in pool.row_of})
     return np.fromiter(by_row, np.int64), list(by_row.values())

@@ -72,6 +72,11 @@ class Match(Section):
     training: Training
 
 
+class Guidance(Section):
+    start: Share
+    end: Share
+
+
 class Dymatch(Section):
     network: str
     size: Pixels
@@ -86,7 +91,7 @@ class Dymatch(Section):
     thresholds: Literal["dynamic", "fixed", "none"]
     consistency: Literal["features", "logits", "none"]
     loss_weight: Weight
-    guidance: Share
+    guidance: Guidance
     blend: Share
     torchrun: str | None
 

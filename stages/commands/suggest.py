@@ -9,16 +9,15 @@ import numpy as np
 
 from fewlabel.errors import UserError
 from fewlabel.features.views import Features
-from fewlabel.inputs.builtin import BUILT_IN
-from fewlabel.inputs.labels import choose_labels
+from fewlabel.inputs.labels import choose_labels, nameable_paths
 from fewlabel.inputs.manifest import Manifest
-from fewlabel.inputs.tables import iter_csv
 from fewlabel.inputs.truth import read_truth
 from fewlabel.matching.matched import Matched
 from fewlabel.review.labelling import MOST_PICTURES, Sheet, page_beside, write_page
 from fewlabel.review.suggest import pick_helpful, pick_typical
 from fewlabel.storage.arrays import mapped
 
+from ..project.draws import labels_per_class
 from ..project.layout import Project
 from ..project.params_file import change_params
 
@@ -87,16 +86,14 @@ def _take_over(project: Project, pool: Manifest, out: Path) -> Sheet:
 def _own_labels(project: Project) -> dict[str, str]:
     """The labels that came with the images, less those that a benchmark hides."""
     params, packed = project.params(), project.data / "ingest"
-    built_in = params.ingest.images in BUILT_IN and not project.locate(params.ingest.images).exists()
-    per_class = (4 if built_in else None) if params.labels.per_class == "auto" else params.labels.per_class
+    per_class = labels_per_class(project, params, from_sheet=False)
     labels = read_truth(packed, "pool")
     return choose_labels(packed, None, per_class, params.seed).by_path if labels and per_class else labels
 
 
 def _read(project: Project, pool: Manifest, file: Path) -> Sheet:
     packed = project.data / "ingest"
-    skipped = [line["path"] for line in iter_csv(packed / "skipped.csv") if not line["reason"].startswith("test ")]
-    return Sheet.read(file, pool.paths + skipped, read_truth(packed, "test"))
+    return Sheet.read(file, nameable_paths(packed, pool), read_truth(packed, "test"))
 
 
 def _write(sheet: Sheet, out: Path) -> None:

@@ -29,7 +29,8 @@ class Run:
     """An empty folder, which becomes data/<stage> if the stage succeeds."""
 
     def __init__(self, project: Project, name: str) -> None:
-        self.name, self.data, self.side, self.locate = name, project.data, project.side, project.locate
+        self.project, self.name = project, name
+        self.data, self.side, self.locate = project.data, project.side, project.locate
         self.params = project.params()
         self.causes = causes(project, self.params, name)
         self.checkpoints = self.side / "resume" / f"{name}-{value_digest(self.causes)[:20]}"

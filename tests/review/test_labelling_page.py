@@ -1,35 +1,35 @@
 """The page in headless Chromium: real keystrokes in, the saved sheet out."""
 
 import json
-import os
-import shutil
 import subprocess
 import time
 from itertools import count
 
 import numpy as np
 import pytest
+from review.browser import chromium, needs_chromium
 
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.review.labelling import Sheet, write_page
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --remote-debugging-pipe"
-)
 PATHS = [f"{number}.png" for number in range(8)]
 CONTROL = 2
 
-pytestmark = pytest.mark.skipif(not CHROMIUM or os.name != "posix", reason="needs Chromium on PATH, and a POSIX shell")
+pytestmark = needs_chromium
 
 
 class Browser:
     """Speaks the DevTools protocol, which Chromium reads from descriptor 3 and answers on 4."""
 
     def __init__(self, profile):
-        flags = [*FLAGS.split(), f"--user-data-dir={profile}", *["--no-sandbox"] * (os.geteuid() == 0)]
-        command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", CHROMIUM, *flags]
+        command = [
+            "sh",
+            "-c",
+            'exec "$@" 3<&0 4>&1 >/dev/null 2>&1',
+            "sh",
+            *chromium(profile),
+            "--remote-debugging-pipe",
+        ]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.numbers, self.session = count(1), {}
         target = self.call("Target.createTarget", url="about:blank")

@@ -1,11 +1,10 @@
-import os
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from review.browser import chromium, needs_chromium
 from review.synthetic import embedding_of, finished_run
 from sklearn.metrics import silhouette_score
 
@@ -17,8 +16,6 @@ from fewlabel.review.pool_map import PoolMap
 
 DAM = {"domains": 2, "object": 0.25, "layout": 0.75}
 ODD_NAMES = ("<i id=leak>", "$\\nope{$ 猫", '"><b id=leak>')
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
 
 
 def page_of(run, pictures=None):
@@ -96,15 +93,13 @@ def test_images_that_look_the_same_still_have_a_place(images):
     assert np.isfinite(PoolMap.of(np.ones((images, 4), np.float32)).points).all()
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
+@needs_chromium
 def test_chromium_shows_every_picture_within_the_window(odd_run, tmp_path):
     check = """<script>onload = () => document.title = JSON.stringify([
         [...document.images].every(image => image.naturalWidth), document.querySelectorAll(".plot").length,
         document.documentElement.scrollWidth <= innerWidth, document.getElementById("leak")])</script>"""
     page = tmp_path / "report.html"  # The check goes before the page's ban on scripts.
     page.write_text(page_of(*odd_run).replace("<meta name=", f"{check}<meta name=", 1), encoding="utf-8")
-    flags = [*FLAGS.split(), "--disable-component-update", f"--user-data-dir={tmp_path / 'profile'}"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    shown = subprocess.run([CHROMIUM, *flags, "--dump-dom", page.as_uri()], capture_output=True, check=True, timeout=90)
+    command = [*chromium(tmp_path / "profile"), "--dump-dom", page.as_uri()]
+    shown = subprocess.run(command, capture_output=True, check=True, timeout=90)
     assert b"<title>[true,5,true,null]</title>" in shown.stdout

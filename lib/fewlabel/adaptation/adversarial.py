@@ -48,7 +48,7 @@ class PartialAdaptation(Objective):
     def forward(self, progress: Tensor, inputs: Tensor, labels: Tensor, draws: Tensor) -> tuple[Tensor, Stats]:
         """`inputs` holds the source images, one for each label, and then the target's."""
         images = self.classifier.prepare(inputs)
-        features, logits = self.classifier(weak(images, draws, flip=True) if images.ndim == 4 else images)
+        features, logits = self.classify(weak(images, draws, flip=True) if images.ndim == 4 else images)
         source = len(labels)
         weights = self.class_weights[labels]
         class_loss = (weights * F.cross_entropy(logits[:source], labels, reduction="none")).mean()

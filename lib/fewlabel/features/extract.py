@@ -7,7 +7,6 @@ import numpy as np
 
 from ..errors import UserError
 from ..networks.encoder import Encoder
-from ..networks.hardware import device
 from ..networks.inference import run_rows
 from ..storage.cache import Cache
 from ..storage.files import write_json
@@ -26,7 +25,7 @@ def embed_missing(encoder: Encoder, pixels: np.ndarray, keys: list[str], cache: 
     missing = np.array([row for row, key in enumerate(keys) if key not in known], np.int64)
     ranks.wait()  # Every rank must see the same gaps before any fills them.
     rows = missing[ranks.rank() :: ranks.count()]
-    encoder.to(device())
+    encoder = encoder.for_inference()
     pending, mine = [], (keys[row] for row in rows)
     for batch in run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, rows, "extract"):
         if not np.isfinite(batch).all():

@@ -38,9 +38,7 @@ def choose_labels(packed: Path, sheet: Path | None, per_class: int | None, seed:
     elif not sheet.exists():
         raise UserError(f"The label sheet {sheet} does not exist. {_HOW_TO_LABEL}")
     else:
-        skipped = [line for line in iter_csv(packed / "skipped.csv") if not line["reason"].startswith("test ")]
-        known = pool.paths + [line["path"] for line in skipped]
-        offered = read_labels(sheet, known, test_paths=test)
+        offered = read_labels(sheet, nameable_paths(packed, pool), test_paths=test)
         notes += [f"{path} was skipped, so its label is unused." for path in offered if path not in pool.row_of]
     readable = {path: offered[path] for path in pool.paths if path in offered}
     if not readable:
@@ -59,6 +57,12 @@ def choose_labels(packed: Path, sheet: Path | None, per_class: int | None, seed:
     given[list(by_row)] = [number[label] for label in by_row.values()]
     in_use = {path: label for path, label in readable.items() if pool.row_of[path] in by_row}
     return Labels(in_use, classes, given, notes)
+
+
+def nameable_paths(packed: Path, pool: Manifest) -> list[str]:
+    """The paths that a sheet may name: the pool's, and those of its images that were skipped."""
+    skipped = iter_csv(packed / "skipped.csv")
+    return pool.paths + [line["path"] for line in skipped if not line["reason"].startswith("test ")]
 
 
 def _conflicts(labels: dict[str, str], pool: Manifest, agreed: Collection[int]) -> list[str]:

@@ -101,8 +101,8 @@ class Model(nn.Module):
                 paths.extend(name for name, _ in batch)
                 yield np.stack([pixels for _, pixels in batch])
 
-        self.to(device())
-        outputs = list(run_batches(lambda pixels: torch.column_stack(self(pixels)), batches()))
+        model = Model(self.encoder.for_inference(), self.classes, self.adaptor, self.head, self.second).to(device())
+        outputs = list(run_batches(lambda pixels: torch.column_stack(model(pixels)), batches()))
         if not outputs:
             cause = "{}: {}".format(*skipped[0]) if skipped else "no image files were found"
             raise UserError(f"There are no readable images ({cause}).")

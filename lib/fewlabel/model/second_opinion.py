@@ -10,8 +10,8 @@ from ..matching.calibration import calibrated, fit_sharpness
 from ..matching.matched import Matched
 from ..networks.classifier import Classifier
 
-CLEAR_MARGIN = 7.0
-"""Between the two best logits. A clearer first answer is hardly ever overturned, so it is not checked."""
+SURE_MARGIN = 13.0
+"""Between the two best logits of a student that is sure."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,9 @@ class SecondOpinion:
     sharpness: float = 1.0
 
     def wanted(self, first: Tensor) -> Tensor:
+        """The images whose first answer the student could overturn. The rest are not worth its time."""
         best = first.topk(2).values
-        return best[:, 0] - best[:, 1] < (torch.inf if self.blend == 1 else CLEAR_MARGIN)
+        return (1 - self.blend) * (best[:, 0] - best[:, 1]) < self.blend * SURE_MARGIN
 
     def joined(self, first: Tensor, second: Tensor) -> Tensor:
         return torch.lerp(first, second, self.blend)

@@ -1,6 +1,7 @@
 """A network with its preprocessing: stored pixels in, views out."""
 
 import hashlib
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from torch.nn import functional as F
 
 from ..features.views import LAYOUT, OBJECT, STYLE, TEXTURE
 from ..storage.files import read_json, write_json
+from .hardware import device, uses_bf16
 from .wide_resnet import STAGE_WIDTHS, wide_resnet
 
 GRID, GRID_CHANNELS = 4, 32
@@ -69,6 +71,18 @@ class Encoder(nn.Module):
 
     def views(self, images: Tensor) -> dict[str, Tensor]:
         images = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
+        if next(self.network.parameters()).dtype == torch.float32:
+            return self._views(images)
+        with torch.autocast(images.device.type, enabled=False):
+            return self._views(images.bfloat16())
+
+    def for_inference(self) -> "Encoder":
+        """On the device, and wholly in bf16 where that is fast: autocast would convert at every layer."""
+        if not uses_bf16():
+            return self.to(device())
+        return Encoder(self.spec, deepcopy(self.network).bfloat16()).to(device())
+
+    def _views(self, images: Tensor) -> dict[str, Tensor]:
         if not self.spec.views:
             return {OBJECT: self.network(images).float()}
         depth = len(self.network.feature_info)
@@ -99,7 +113,7 @@ class Encoder(nn.Module):
 
     def save(self, folder: Path) -> None:
         write_json(folder / "encoder.json", asdict(self.spec))
-        weights = {name: tensor.contiguous() for name, tensor in self.network.state_dict().items()}
+        weights = {name: tensor.cpu().contiguous() for name, tensor in self.network.state_dict().items()}
         save_file(weights, folder / "weights.safetensors")
 
     @classmethod

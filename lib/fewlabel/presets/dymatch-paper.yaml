@@ -11,5 +11,5 @@ dymatch:
   lr: 0.02
   flip: true
   loss_weight: 3
-  guidance: 0
+  guidance: {start: 0, end: 0}
   blend: 1

@@ -20,4 +20,5 @@ dymatch:
   lr: 0.02
   flip: true
   loss_weight: 3
+  guidance: {start: 1, end: 0}
   blend: 1

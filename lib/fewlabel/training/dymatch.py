@@ -54,9 +54,9 @@ class DyMatch(Objective):
     ) -> tuple[Tensor, Stats]:
         with torch.no_grad():
             labelled, weak_view, strong_view = self._views(labelled, unlabelled, neighbours, draws)
-            weak_features, weak_logits = self.classifier(weak_view)
+            weak_features, weak_logits = self.classify(weak_view)
             pseudo_labels, mask, thresholds = self._pseudo_labels(weak_logits, matched, progress)
-        features, logits = self.classifier(torch.cat([labelled, strong_view]))
+        features, logits = self.classify(torch.cat([labelled, strong_view]))
         strong_features, strong_logits = features[len(labels) :], logits[len(labels) :]
         mine = ranks.mine(len(mask))
 
@@ -84,7 +84,8 @@ class DyMatch(Objective):
     def _pseudo_labels(self, logits: Tensor, matched: Tensor, progress: Tensor) -> tuple[Tensor, ...]:
         """For the batch of all ranks together, so that queues, thresholds and alignment agree among them."""
         own = self.align(ranks.gather(logits.softmax(dim=1)))
-        scores, labels = torch.lerp(own, matched, self.params.guidance * (1 - progress)).max(dim=1)
+        guidance = self.params.guidance.start * (1 - progress) + self.params.guidance.end * progress
+        scores, labels = torch.lerp(own, matched, guidance).max(dim=1)
         thresholds = self.thresholds(scores, labels)
         return labels, (scores > thresholds[labels]).float(), thresholds
 

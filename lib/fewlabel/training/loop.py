@@ -28,7 +28,7 @@ FINAL_LR_SHARE = 0.05
 HISTORY_POINTS = 200
 CHECK_EVERY = 500
 CHECKPOINT_SECONDS = 15.0
-COMPILE_FROM_STEPS = 10_000
+COMPILE_FROM_STEPS = 5_000
 """Compiling takes about a minute, which only a long run wins back."""
 
 
@@ -40,6 +40,7 @@ class Objective(nn.Module):
     def __init__(self, classifier: Classifier) -> None:
         super().__init__()
         self.classifier = classifier
+        self.classify: Callable[[Tensor], tuple[Tensor, Tensor]] = classifier.forward  # The trainer may compile it.
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Trainer:
             torch.backends.cudnn.benchmark = True
             self._run = Replayed(self._update)
             if schedule.steps >= COMPILE_FROM_STEPS:
-                self.loss = torch.compile(objective, dynamic=False)
+                objective.classify = torch.compile(objective.classify, dynamic=False)
 
     def step(self, step: int) -> None:
         # All chance follows from the seed and the step, so resuming needs no random state.

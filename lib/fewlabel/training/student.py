@@ -46,7 +46,7 @@ def train_student(
     checkpoints: Path | None = None,
 ) -> dict[str, np.ndarray]:
     """Train it in place, and return the history."""
-    if params.guidance:
+    if params.guidance.start or params.guidance.end:
         sizes, usable = matched.sizes, np.flatnonzero(~matched.unknown)
     else:  # As published, with no help from matching.
         counts = np.bincount(given[given >= 0])

@@ -17,7 +17,7 @@ BATCH = 64
 class Supervised(Objective):
     def forward(self, progress: Tensor, inputs: Tensor, labels: Tensor, draws: Tensor) -> tuple[Tensor, Stats]:
         images = self.classifier.prepare(inputs)
-        logits = self.classifier(weak(images, draws, flip=True) if images.ndim == 4 else images)[1]
+        logits = self.classify(weak(images, draws, flip=True) if images.ndim == 4 else images)[1]
         return F.cross_entropy(logits, labels), {}
 
 

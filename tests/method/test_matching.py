@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import Ridge as SklearnRidge
+from sklearn.metrics import roc_auc_score
+
+from fewlabel.adaptation.pseudo_labels import PseudoLabels
+from fewlabel.features.views import unit
+from fewlabel.matching.calibration import calibrated, fit_sharpness
+from fewlabel.matching.graph import Graph, edge_weights
+from fewlabel.matching.labels import Labels
+from fewlabel.matching.lidam import match_by_vote, vote
+from fewlabel.matching.match import match_by_graph
+from fewlabel.matching.ridge import PENALTY, Ridge
+from fewlabel.matching.sizes import balance, shrink_to_equal
+from fewlabel.networks.classifier import Inputs
+from fewlabel.params import load_params
+
+
+def blobs(sizes, spread=1.6, labels=4, width=48):
+    """Embedding, graph, truth and given labels. `labels` may be one number for each class."""
+    random, truth = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    points = random.normal(size=(len(sizes), width))[truth] + spread * random.normal(size=(len(truth), width))
+    embedding = torch.tensor(unit(points - points.mean(axis=0))).float()
+    place = np.arange(len(truth)) - np.searchsorted(truth, truth)
+    given = np.where(place < np.broadcast_to(labels, len(sizes))[truth], truth, -1)
+    return embedding, Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy()), truth, given
+
+
+def match(embedding, graph, given):
+    rows = np.arange(len(given))
+    return match_by_graph(embedding, graph, rows, rows, Labels(given), rounds=8)
+
+
+def test_spreading_reaches_its_closed_form():
+    embedding, graph, _, _ = blobs([20, 20])
+    edges = torch.zeros(40, 40).scatter_(1, graph.neighbours, edge_weights(graph.similarities))
+    assert not edges.diag().any()
+    edges = edges + edges.T
+    normalised = edges / edges.sum(dim=0).sqrt() / edges.sum(dim=1, keepdim=True).sqrt()
+    expected = 0.2 * torch.linalg.solve(torch.eye(40) - 0.8 * normalised, embedding)
+    torch.testing.assert_close(graph.spread(embedding, 0.8, 80), expected, atol=1e-5, rtol=0)
+
+
+def test_ridge_scores_equal_refitting_without_the_row():
+    embedding, _, truth, _ = blobs([20, 20], width=6)
+    ridge, targets = Ridge(embedding, torch.arange(30)), torch.eye(2)[truth[:30]]
+    scores = ridge.left_out(targets, ridge.weights(targets))
+    for row in (0, 25, 35):
+        others = np.setdiff1d(np.arange(30), row)
+        refit = SklearnRidge(PENALTY * 30 / 6, fit_intercept=False).fit(
+            embedding[others], (targets - targets.mean(0))[others]
+        )
+        assert scores[row].numpy() == pytest.approx(refit.predict(embedding[row, None])[0], abs=1e-4)
+
+
+@given(st.lists(st.floats(0.1, 1), min_size=2, max_size=6))
+def test_balancing_gives_the_sizes_asked_for(weights):
+    sizes = torch.tensor(weights) / sum(weights)
+    logits, counted = torch.randn(200, len(sizes), generator=torch.Generator().manual_seed(0)), torch.arange(200) < 150
+    balanced = (logits + balance(logits, counted.float(), sizes)).softmax(dim=1)
+    torch.testing.assert_close(balanced[counted].mean(dim=0), sizes, atol=1e-3, rtol=0)
+
+
+def test_sizes_shrink_to_equal_only_as_far_as_noise_explains():
+    sizes = torch.tensor([0.7, 0.2, 0.1])
+    torch.testing.assert_close(shrink_to_equal(sizes, noise=0), sizes)
+    torch.testing.assert_close(shrink_to_equal(sizes, noise=5), torch.full((3,), 1 / 3))
+
+
+@given(st.floats(0.4, 0.95))
+def test_calibration_gives_the_confidence_asked_for_and_changes_no_label(accuracy):
+    logits = 3 * torch.randn(300, 20, generator=torch.Generator().manual_seed(0))
+    confidence, labels = calibrated(logits, fit_sharpness(logits, accuracy)).max(dim=1)
+    assert confidence.mean() == pytest.approx(accuracy, abs=1e-3) and torch.equal(labels, logits.argmax(dim=1))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "labels"),
+    [([150] * 4, 2), ([400, 160, 80, 40], 3), ([150] * 4, [1, 2, 8, 30]), ([300, 300], 1), ([500, 100], 2)],
+    ids=["balanced", "long tail", "unequal labels", "two classes", "two unequal classes"],
+)
+def test_matching_beats_the_probe_and_finds_the_class_sizes(sizes, labels):
+    embedding, graph, truth, given = blobs(sizes, labels=labels)
+    matched, head = match(embedding, graph, given)
+    accuracy = np.mean(matched.logits.argmax(axis=1) == truth)
+    assert accuracy > max(0.94, np.mean((embedding @ Labels(given).probe(embedding)).argmax(dim=1).numpy() == truth))
+    assert matched.sizes == pytest.approx(np.array(sizes) / sum(sizes), abs=0.05)
+    assert np.mean(head(embedding).argmax(dim=1).numpy() == truth) > 0.94
+
+
+def test_images_of_no_known_class_are_flagged_and_not_remembered():
+    embedding, graph, truth, given = blobs([150] * 6 + [25] * 6, spread=0.8, labels=[4] * 6 + [0] * 6, width=256)
+    matched, head = match(embedding, graph, given)
+    assert roc_auc_score(truth >= 6, -head.likeness(embedding)) > 0.95
+    assert matched.unknown[truth >= 6].mean() > 0.7 and matched.unknown[truth < 6].mean() < 0.02
+    assert len(head.memory) == (~matched.unknown).sum()
+
+
+def test_sure_votes_decide_and_unsure_ones_stand_in():
+    cluster, label = np.array([0, 0, 0, 1, 1, 1]), np.array([0, 1, 1, 0, 1, 1])
+    assert vote(cluster, label, np.array([1, 0.9, 0.9, 0.6, 0.5, 0.5]), 3, 2).tolist() == [0, 1, -1]
+
+
+@pytest.mark.parametrize(
+    "clusters",
+    [
+        lambda truth: truth.clip(max=1),
+        lambda truth: 2 * truth + np.arange(300) % 2,
+        lambda truth: truth + 3 * (np.arange(300) % 100 > 50),
+    ],
+    ids=["merged", "split", "without a label"],
+)
+def test_lidam_loses_no_class(clusters):
+    embedding, _, truth, given = blobs([100] * 3, spread=0.5)
+    pseudo = PseudoLabels(clusters(truth), np.full(300, 0.9), np.zeros(300))
+    params, inputs = load_params({"match": {"rounds": 3, "training": {"steps": 100}}}).match, Inputs(embedding.numpy())
+    logits = match_by_vote(
+        lambda: inputs.classifier("features", 3), inputs.embedding, pseudo, np.arange(300), given, params, 0
+    )
+    assert min(np.mean(logits.argmax(dim=1).numpy()[truth == label] == label) for label in range(3)) > 0.5

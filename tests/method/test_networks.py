@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import timm
+import torch
+from jobs import write_weights
+from PIL import Image
+
+from fewlabel.networks.encoder import Encoder
+from fewlabel.networks.inference import run_rows
+from fewlabel.networks.pretrained import pretrained_encoder
+from fewlabel.networks.wide_resnet import wide_resnet
+
+PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(6, 6, 3), dtype=np.uint8)).resize((48, 48))
+PIXELS = torch.tensor(np.array(PICTURE))[None]
+
+
+@pytest.mark.parametrize("name", ["test_vit", "resnet18", "test_convnext", "test_efficientnet"])
+def test_features_equal_timms_with_its_own_preprocessing(name, tmp_path):
+    weights = write_weights(tmp_path / "weights.safetensors", name)
+    encoder = pretrained_encoder(name, side=48, views=True, weights=weights)
+    reference = timm.create_model(name, pretrained=True, pretrained_cfg_overlay={"file": weights}, num_classes=0).eval()
+    config = timm.data.resolve_model_data_config(reference, use_test_size=True)
+    expected = timm.data.create_transform(**config | {"input_size": (3, *[encoder.spec.size] * 2)})(PICTURE)[None]
+    images = encoder.resize(PIXELS)
+    assert ((images - encoder.mean) / encoder.std - expected).abs().max() < 0.03
+    assert list(encoder.widths()) == ["object", "texture", "layout", "style"]
+    assert torch.cosine_similarity(encoder.views(images)["object"], reference(expected)) > 0.999
+
+    encoder.save(tmp_path / "saved")
+    loaded = Encoder.load(tmp_path / "saved")
+    assert loaded.origin == encoder.origin and torch.equal(loaded(loaded.resize(PIXELS)), encoder(images))
+
+
+def test_only_the_top_blocks_train(job):
+    encoder = pretrained_encoder("test_vit", side=48, weights=job / "tiny.safetensors")
+    encoder.train_only_top(2)
+    learning = {".".join(name.split(".")[:2]) for name, w in encoder.network.named_parameters() if w.requires_grad}
+    assert learning == {"blocks.4", "blocks.5", "norm.weight", "norm.bias"}
+
+
+@pytest.mark.parametrize(
+    ("name", "millions", "width"), [("wrn-28-2", 1.47, 128), ("wrn-28-8", 23.35, 512), ("wrn-37-2", 5.93, 256)]
+)
+def test_wide_resnets_have_their_published_size(name, millions, width):
+    network = wide_resnet(name)
+    assert sum(weight.numel() for weight in network.parameters()) / 1e6 == pytest.approx(millions, abs=0.01)
+    assert network(torch.zeros(2, 3, 32, 32)).shape == (2, width)
+
+
+def test_rows_come_back_in_order_and_the_threads_are_restored():
+    pixels, rows, threads = (
+        np.arange(50, dtype=np.uint8).reshape(50, 1, 1, 1),
+        np.arange(49, 0, -2),
+        torch.get_num_threads(),
+    )
+    assert np.concatenate(list(run_rows(torch.flatten, pixels, rows, ""))).tolist() == rows.tolist()
+    assert torch.get_num_threads() == threads

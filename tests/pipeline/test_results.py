@@ -1,0 +1,113 @@
+"""Whole runs: their results, their repeatability, and the settings that change them."""
+
+import shutil
+
+import numpy as np
+import pytest
+from jobs import NAMES, change, cli, hashes, metrics, new_project, predictions, run_stages, write_weights
+from PIL import Image
+
+from fewlabel.inputs.tables import read_csv, write_csv
+from fewlabel.params import preset
+from fewlabel.storage.files import read_json
+
+
+def test_every_image_gets_a_label_and_the_result_beats_a_probe(finished, job):
+    truth = {row["path"]: row["label"] for row in read_csv(job / "truth.csv")}
+    rows = predictions(finished)
+    assert list(rows[0])[:3] == ["path", "label", "confidence"]
+    assert [row["path"] for row in rows] == list(truth)
+    assert np.mean([row["label"] == truth[row["path"]] for row in rows]) > 0.9
+    assert metrics(finished)["accuracy"] > max(0.85, metrics(finished)["probe_accuracy"])
+
+
+def test_two_clean_runs_are_byte_identical(finished, job, tmp_path):
+    assert hashes(run_stages(new_project(tmp_path, job)) / "data") == hashes(finished / "data")
+
+
+def test_scrambling_the_hidden_truth_does_not_change_the_model(finished, job, tmp_path):
+    random = np.random.default_rng(0)
+    for path in (job / "test").rglob("*.png"):
+        folder = tmp_path / "test" / random.choice(NAMES)
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder)
+    scrambled = [(row["path"], str(random.choice(NAMES))) for row in read_csv(job / "truth.csv")]
+    write_csv(tmp_path / "truth.csv", ("path", "label"), scrambled)
+    lies = {"ingest": {"test": str(tmp_path / "test")}, "report": {"truth": str(tmp_path / "truth.csv")}}
+    project = run_stages(new_project(tmp_path / "project", job, lies))
+    assert max(metrics(project)["accuracy"], metrics(project)["pool_accuracy"]) < 0.5
+    assert hashes(project / "data/dymatch/model") == hashes(finished / "data/dymatch/model")
+    assert predictions(project) == predictions(finished)
+
+
+def test_only_added_images_are_embedded_and_the_result_is_a_clean_runs(project, job, tmp_path, capsys):
+    images = shutil.copytree(job / "pool", tmp_path / "more")
+    for number in range(3):
+        Image.fromarray(np.random.default_rng(number).integers(256, size=(8, 8), dtype=np.uint8)).save(
+            images / f"0{number}a.png"
+        )
+    run_stages(change(project, {"ingest": {"images": str(images)}}), last="extract")
+    assert "Embedded 3 new images" in capsys.readouterr().out
+    grown = hashes(project / "data/extract")
+    shutil.rmtree(project / ".fewlabel")
+    run_stages(project, last="extract")
+    assert "Embedded 423 new images" in capsys.readouterr().out
+    assert hashes(project / "data/extract") == grown
+
+
+def test_the_paper_preset_runs_on_resnet152_from_a_local_file(job, tmp_path):
+    weights = write_weights(tmp_path / "resnet152.safetensors", "resnet152")
+    few = {"training": {"network": "wrn-28-2", "steps": 2}}
+    short = {"extract": {"weights": str(weights), "size": 32}, "dam": few, "match": few | {"rounds": 1}}
+    short |= {"dymatch": {"steps": 2, "labelled": 8, "unlabelled": 16}}
+    project = run_stages(new_project(tmp_path / "project", job, preset("paper"), short))
+    assert metrics(project, "extract")["width"] == 2048
+    assert metrics(project, "cluster")["clusters"] == len(NAMES)
+    assert read_json(project / "data/extract/record.json")["weights"]["file"] == str(weights)
+    assert len(predictions(project)) == 320
+
+
+@pytest.mark.parametrize("network", ["features", "backbone"])
+def test_lidam_as_published_learns_on_features_and_on_pixels(project, network):
+    training = {"training": {"network": network, "steps": 60 if network == "features" else 6}}
+    lidam = {"dam": {"method": "adversarial"} | training, "match": {"method": "lidam", "rounds": 2} | training}
+    run_stages(change(project, lidam, {"dymatch": {"steps": 0}}), "dam")
+    assert len(predictions(project)) == 320
+    if network == "features":
+        assert metrics(project)["pool_accuracy"] > 0.6
+
+
+def test_the_dymatch_paper_preset_trains_a_wide_resnet_that_predicts(project, job):
+    run_stages(
+        change(project, preset("dymatch-paper"), {"dymatch": {"steps": 3, "labelled": 8, "unlabelled": 16}}), "dymatch"
+    )
+    assert [row["step"] for row in read_csv(project / "data/dymatch/history.csv")] == ["1", "2", "3"]
+    cli(project, "predict", job / "test")
+    expected = [row["label"] for row in read_csv(project / "data/report/test_predictions.csv")]
+    assert [row["label"] for row in read_csv(project / "predictions.csv")] == expected
+
+
+def odd_job(job, folder, paths, labelled, *changes):
+    truth = {row["path"]: row["label"] for row in read_csv(job / "truth.csv")}
+    (folder / "images").mkdir()
+    for number, path in enumerate(paths):
+        shutil.copy(job / "pool" / path, folder / "images" / f"{number}.png")
+    write_csv(folder / "labels.csv", ("path", "label"), [(f"{n}.png", truth[paths[n]]) for n in range(labelled)])
+    files = {"ingest": {"images": "images", "test": None}, "labels": {"sheet": "labels.csv"}, "report": {"truth": None}}
+    rows = {row["path"]: row for row in predictions(run_stages(new_project(folder, job, files, *changes)))}
+    assert all(0 <= float(row["confidence"]) <= 1 for row in rows.values())
+    return np.mean([rows[f"{number}.png"]["label"] == truth[path] for number, path in enumerate(paths)])
+
+
+@pytest.mark.parametrize(
+    ("images", "labelled", "least"),
+    [(range(200), 4, 0.7), (range(40), 40, 1), (range(20), 8, 0.7), ([0, 1], 2, 1), ([0, 1] * 10, 2, 1)],
+    ids=["one label per class", "no unlabelled images", "twenty images", "two images", "identical images"],
+)
+def test_odd_jobs_give_sensible_results(job, tmp_path, images, labelled, least):
+    assert odd_job(job, tmp_path, [f"{number:03}.png" for number in images], labelled) >= least
+
+
+def test_fewer_images_than_clusters_is_refused(job, tmp_path):
+    with pytest.raises(SystemExit, match=r"cluster\.count is 50, but there are only 20"):
+        odd_job(job, tmp_path, [f"{number:03}.png" for number in range(20)], 8, {"cluster": {"count": 50}})
