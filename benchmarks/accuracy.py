@@ -5,7 +5,9 @@ Each result is kept in the work folder, so a stopped run carries on.
 """
 
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,14 +20,19 @@ from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 from fewlabel.features.views import OBJECT, Features, unit
 from fewlabel.inputs.tables import read_csv, write_csv
 from fewlabel.inputs.truth import scored_rows
-from fewlabel.params import preset
+from fewlabel.model.answers import answer
+from fewlabel.model.folder import load_parts
+from fewlabel.params import overlay, preset
+from fewlabel.review.scores import calibration_error
 from fewlabel.stages.project.layout import STAGES
+from fewlabel.storage.arrays import mapped
 from fewlabel.storage.files import read_json, value_digest, write_json
 
 FROZEN = "dymatch.steps=0"
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
     **{name: preset(name) for name in ("fast", "best", "paper", "dymatch-paper")},
+    "fixmatch": preset("dymatch-paper"),
     "no-dymatch": settings([FROZEN]),
     "no-domains": settings([FROZEN, "dam.method=none"]),
     "no-match": settings([FROZEN, "match.method=probe"]),
@@ -34,6 +41,9 @@ VARIANTS: dict[str, dict[str, Any]] = {
     **{f"k={k}": settings([FROZEN, f"k={k}"]) for k in (1, 5, 500)},
     "lidam": settings([FROZEN, "k=500", "cluster.count=classes", "dam.method=adversarial", "match.method=lidam"]),
 }
+overlay(
+    VARIANTS["fixmatch"], settings(["dymatch.thresholds=fixed", "dymatch.consistency=none", "dymatch.loss_weight=1"])
+)
 PEERS = {
     "probe": lambda: LogisticRegression(C=100, max_iter=1000),
     "spreading": lambda: LabelSpreading("knn", n_neighbors=10, alpha=0.9),
@@ -57,9 +67,9 @@ def main(
     sets, names = [path.resolve() for path in sets], variants.replace("peers", ",".join(PEERS)).split(",")
     runs = [(path, kind, draw) for path in sets for kind in labels.split(",") for draw in range(draws)]
     first = VARIANTS.get(names[0], {})
-    with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(lambda path: prepare(path, work, first, changes), sets))
-        results = list(pool.map(lambda run: score(*run, names, work, changes), runs))
+    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
+        list(pool.map(partial(prepare, work=work, variant=first, changes=changes), sets))
+        results = list(pool.map(partial(score, names=names, work=work, changes=changes), *zip(*runs, strict=True)))
     for figure, scale in (("accuracy", 100), ("calibration_error", 100), ("seconds", 1)):
         print(f"\n| {figure} | {' | '.join(path.name for path in sets)} |\n|{'---|' * (len(sets) + 1)}")
         for kind in labels.split(","):
@@ -85,17 +95,17 @@ def score(path: Path, kind: str, draw: int, names: list[str], work: Path, change
     root, results = work / path.name / f"{kind}-{draw}", {}
     branch(work / path.name / "features", root)
     sheet = path / f"labels-{draw}.csv" if kind == "sheets" else draw_sheet(path, kind, draw, root / "labels.csv")
-    job = images(path) | {"labels": {"sheet": str(sheet)}, "report": {"truth": str(path / "pool-truth.csv")}}
+    job = images(path) | {"labels": {"sheet": str(sheet)}}
     for name in names:
         kept = root / "results" / f"{name}.json"
         if not kept.exists():
             configure(root, VARIANTS.get(name, {}), changes, job, {"seed": draw})
-            seconds = run_stages(root, STAGES[:3] if name in PEERS else STAGES)
             if name in PEERS:
+                run_stages(root, STAGES[:3])
                 write_json(kept, {"accuracy": peer_accuracy(name, root / "data")})
             else:
-                after_extract = sum(seconds.get(stage, 0) for stage in STAGES[3:])
-                write_json(kept, read_json(root / "data/report/metrics.json") | {"seconds": after_extract})
+                seconds = run_stages(root, STAGES[:-1])
+                write_json(kept, model_scores(root / "data") | {"seconds": seconds})
         results[name] = read_json(kept)
     return results
 
@@ -113,14 +123,27 @@ def draw_sheet(path: Path, kind: str, draw: int, sheet: Path) -> Path:
     return sheet
 
 
+def hidden_truth(data: Path) -> tuple[np.ndarray, np.ndarray]:
+    rows, names = scored_rows(data / "ingest", "test")
+    return rows, np.searchsorted(read_json(data / "labels" / "classes.json"), names)
+
+
+def model_scores(data: Path) -> dict[str, float]:
+    """What `report` would give, without the time that its page takes."""
+    features, (rows, truth) = Features.load(data / "extract" / "test"), hidden_truth(data)
+    answers = answer(*load_parts(data / "dymatch" / "model")[1:], features.values, mapped(data / "ingest" / "test.npy"))
+    right = answers.probabilities[rows].argmax(axis=1) == truth
+    error = calibration_error(answers.probabilities[rows].max(axis=1), right)
+    return {"accuracy": float(right.mean()), "calibration_error": error}
+
+
 def peer_accuracy(name: str, data: Path) -> float:
     pool, test = (unit(np.array(Features.load(data / "extract" / split).view(OBJECT))) for split in ("pool", "test"))
-    given, (rows, truth) = np.load(data / "labels" / "given.npy"), scored_rows(data / "ingest", "test")
+    given, (rows, truth) = np.load(data / "labels" / "given.npy"), hidden_truth(data)
     used = given >= (0 if name == "probe" else -1)
-    answers = PEERS[name]().fit(pool[used], given[used]).predict(test[rows])
-    return float(np.mean(np.array(read_json(data / "labels" / "classes.json"))[answers] == np.array(truth)))
+    with warnings.catch_warnings(action="ignore"):  # That spreading stops at its default iteration limit.
+        return float(np.mean(PEERS[name]().fit(pool[used], given[used]).predict(test[rows]) == truth))
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", module="sklearn")
     typer.run(main)

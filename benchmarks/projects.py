@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import chdir, redirect_stdout
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -49,16 +51,22 @@ def fewlabel(*arguments: str | Path, cwd: Path | None = None) -> float:
     return timed(sys.executable, "-m", "fewlabel.stages", *arguments, cwd=cwd)
 
 
-def run_stages(root: Path, stages: tuple[str, ...]) -> dict[str, float]:
-    """Run those that are out of date, and return the seconds that each took, start-up included."""
-    project = Project(root)
-    fewlabel("stage", "fingerprint", cwd=root)
-    seconds = {}
-    for stage in stages:
+def run_stages(root: Path, stages: tuple[str, ...]) -> float:
+    """Run those that are out of date, and return the seconds that they took.
+
+    Only `cluster`, which must not meet torch, pays for a process of its own.
+    """
+    project, started = Project(root), time.perf_counter()
+    for stage in ("fingerprint", *stages):
         record = root / "data" / stage / RECORD
-        if not (record.exists() and causes(project, project.params(), stage).items() <= read_json(record).items()):
-            seconds[stage] = fewlabel("stage", stage, cwd=root)
-    return seconds
+        if record.exists() and causes(project, project.params(), stage).items() <= read_json(record).items():
+            continue
+        if stage == "cluster":
+            fewlabel("stage", stage, cwd=root)
+        else:
+            with chdir(root), redirect_stdout(sys.stderr):
+                import_module(f"fewlabel.stages.{stage}").app([], standalone_mode=False)
+    return time.perf_counter() - started
 
 
 def branch(original: Path, copy: Path) -> None:

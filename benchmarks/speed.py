@@ -13,7 +13,7 @@ import torch
 import typer
 from baselines import plain_step, stock_extract
 from PIL import Image
-from projects import configure, fewlabel, run_stages, timed
+from projects import configure, fewlabel, timed
 from sklearn.mixture import GaussianMixture
 from torch import nn
 
@@ -57,7 +57,8 @@ def extract(folder: Path, weights: str = "") -> None:
     with tempfile.TemporaryDirectory() as work:
         ingest = {"images": str(places[0]), "test": str(places[1])}
         configure(Path(work), {"ingest": ingest, "extract": {"weights": weights or None}})
-        ours = sum(run_stages(Path(work), ("ingest", "extract")).values())
+        fewlabel("stage", "fingerprint", cwd=Path(work))
+        ours = sum(fewlabel("stage", name, cwd=Path(work)) for name in ("ingest", "extract"))
         row(f"ingest + extract, {folder.name}", timed(*STOCK, weights, *places), ours)
         if ON_GPU:
             pixels, names = np.load(Path(work, "data/ingest/pool.npy"), mmap_mode="r"), count()

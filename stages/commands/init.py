@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,7 @@ def _start_git_and_dvc(folder: Path) -> None:
     for key, value in (("user.name", "fewlabel"), ("user.email", "fewlabel@localhost")):
         if not git("config", key, check=False):  # `dvc exp` commits, and so needs an author.
             git("config", key, value)
-    with redirect_stdout(None):  # DVC asks for the commit that is made below.
+    with redirect_stdout(StringIO()):  # DVC asks for the commit that is made below.
         repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
     with repo, repo.config.edit() as config:
         config["core"] |= {"analytics": False, "check_update": False}

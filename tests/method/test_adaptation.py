@@ -51,7 +51,7 @@ def test_the_view_that_holds_the_classes_gets_the_weight(index):
 def test_the_left_out_likelihood_equals_refitting():
     features, labels = unit(np.random.default_rng(0).normal(size=(12, 5))), np.arange(12) % 3
     scores = cross_val_predict(Ridge(0.3, fit_intercept=False), features, np.eye(3)[labels] - 1 / 3, cv=LeaveOneOut())
-    expected = (SHARPNESSES * torch.tensor(scores)).log_softmax(dim=2)[:, range(12), labels].sum(dim=1).max()
+    expected = (SHARPNESSES * torch.tensor(scores)).log_softmax(dim=2)[:, range(12), labels].sum(dim=1).max().item()
     assert left_out_likelihood(torch.tensor(features).float(), torch.tensor(labels)) == pytest.approx(
         expected, abs=1e-3
     )

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge as SklearnRidge
 from sklearn.metrics import roc_auc_score
 
+from fewlabel.adaptation.domains import fit_adaptor
 from fewlabel.adaptation.pseudo_labels import PseudoLabels
-from fewlabel.features.views import unit
+from fewlabel.features.views import Features
 from fewlabel.matching.calibration import calibrated, fit_sharpness
 from fewlabel.matching.graph import Graph, edge_weights
 from fewlabel.matching.labels import Labels
@@ -23,9 +24,10 @@ def blobs(sizes, spread=1.6, labels=4, width=48):
     """Embedding, graph, truth and given labels. `labels` may be one number for each class."""
     random, truth = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
     points = random.normal(size=(len(sizes), width))[truth] + spread * random.normal(size=(len(truth), width))
-    embedding = torch.tensor(unit(points - points.mean(axis=0))).float()
     place = np.arange(len(truth)) - np.searchsorted(truth, truth)
     given = np.where(place < np.broadcast_to(labels, len(sizes))[truth], truth, -1)
+    features = Features(points.astype(np.float32), {"object": width})
+    embedding = torch.tensor(fit_adaptor(features, np.arange(len(truth)), given, None).embed(features.values)[0])
     return embedding, Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy()), truth, given
 
 
@@ -47,12 +49,10 @@ def test_spreading_reaches_its_closed_form():
 def test_ridge_scores_equal_refitting_without_the_row():
     embedding, _, truth, _ = blobs([20, 20], width=6)
     ridge, targets = Ridge(embedding, torch.arange(30)), torch.eye(2)[truth[:30]]
-    scores = ridge.left_out(targets, ridge.weights(targets))
+    scores = ridge.left_out(targets, *ridge.fit(targets))
     for row in (0, 25, 35):
         others = np.setdiff1d(np.arange(30), row)
-        refit = SklearnRidge(PENALTY * 30 / 6, fit_intercept=False).fit(
-            embedding[others], (targets - targets.mean(0))[others]
-        )
+        refit = SklearnRidge(PENALTY * 30 / 6).fit(embedding[others], targets[others])
         assert scores[row].numpy() == pytest.approx(refit.predict(embedding[row, None])[0], abs=1e-4)
 
 
@@ -65,9 +65,9 @@ def test_balancing_gives_the_sizes_asked_for(weights):
 
 
 def test_sizes_shrink_to_equal_only_as_far_as_noise_explains():
-    sizes = torch.tensor([0.7, 0.2, 0.1])
+    sizes = torch.tensor([0.5, 0.2, 0.2, 0.1])
     torch.testing.assert_close(shrink_to_equal(sizes, noise=0), sizes)
-    torch.testing.assert_close(shrink_to_equal(sizes, noise=5), torch.full((3,), 1 / 3))
+    torch.testing.assert_close(shrink_to_equal(sizes, noise=5), torch.full((4,), 1 / 4))
 
 
 @given(st.floats(0.4, 0.95))

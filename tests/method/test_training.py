@@ -45,6 +45,7 @@ def test_the_loss_is_the_papers():
 
 def test_a_step_in_which_no_image_passes_learns_from_the_labels_alone():
     objective, draw, *_ = setup(thresholds="fixed")
+    objective.thresholds.values.fill_(1)
     loss, stats = objective(torch.zeros((), device=device()), *draw(0, np.random.default_rng(0)))
     loss.backward()
     assert stats["mask_rate"] == 0 and loss == stats["supervised_loss"]

@@ -88,7 +88,7 @@ def test_a_full_disk_is_named_and_its_checkpoint_serves_only_the_same_params(pro
 
 
 def test_too_little_memory_says_what_to_lower(project, monkeypatch):
-    fail_at(monkeypatch, Cache, "keys", 5, MemoryError())
+    fail_at(monkeypatch, Cache, "update", 1, MemoryError())
     with pytest.raises(SystemExit, match=r"out of memory.*lower"):
         run_stages(project, "extract", "extract")
 

@@ -29,7 +29,7 @@ def test_training_equals_one_processs_on_the_same_global_batches(project):
             project / "data/dymatch/history.csv"
         )
 
-    run_stages(change(project, {"dymatch": {"optimizer": "sgd", "lr": 1e-4, "steps": 6}}), "dymatch", "dymatch")
+    run_stages(change(project, {"dymatch": {"optimizer": "sgd", "lr": 1e-3, "steps": 6}}), "dymatch", "dymatch")
     alone, alone_history = result()
     shell(change(project, {"dymatch": {"torchrun": TWO}}), *stage_command("dymatch"), env=os.environ)
     together, history = result()

@@ -11,6 +11,8 @@ from ..storage.arrays import pieces
 
 class Adaptor(Fitted):
     widths: Tensor
+    mean: Tensor
+    """Of the pool's features."""
     centre: Tensor
     mix: Tensor
     """The weight of each class view. They come first, and style last."""

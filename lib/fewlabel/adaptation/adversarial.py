@@ -14,7 +14,7 @@ from ..networks.classifier import Classifier
 from ..params import Training
 from ..training.augment import weak
 from ..training.batches import Bank, on_device, uniform_draws
-from ..training.loop import Objective, Schedule, Stats, train
+from ..training.loop import Objective, Schedule, Stats, seeded, train
 
 BATCH = 36
 BOTTLENECK, DISCRIMINATOR = 256, 1024
@@ -73,7 +73,9 @@ def adapt(
     """Train DAM, and return its probability of each cluster for every image."""
     if not len(subset.target):
         raise UserError("The subset is too small to have a target domain. Set k to at least 5.")
-    objective, bank = PartialAdaptation(classifier, params.steps), Bank(inputs)
+    with seeded(seed):
+        objective = PartialAdaptation(classifier, params.steps)
+    bank = Bank(inputs)
 
     def draw(step: int, random: np.random.Generator) -> tuple[Tensor, ...]:
         if step and step % objective.refresh_every == 0:

@@ -23,15 +23,19 @@ WHITENING = 0.15
 SMALLEST_DOMAIN = 20
 EVIDENCE_WEIGHT = 4.0
 """The classes' evidence is correlated, so it counts as that of a few."""
+OBJECT_PRIOR = 3.0
+"""The log odds of the backbone's own output over an inner view, before any label is seen."""
 MIX_WITHOUT_EVIDENCE = (0.8, 0.1, 0.1)
 
 
 def fit_adaptor(features: Features, subset: np.ndarray, given: np.ndarray, styles: Styles | None) -> Adaptor:
     """With no `styles`, nothing is aligned."""
     widths, views = list(features.widths.values()), len(features.class_views)
+    mean = torch.tensor(features.values.mean(axis=0, dtype=np.float64)).float()
     adaptor = Adaptor(
         widths=torch.tensor(widths),
-        centre=torch.tensor(features.values.mean(axis=0, dtype=np.float64)).float(),
+        mean=mean,
+        centre=_centre(features, mean, given),
         mix=torch.tensor(MIX_WITHOUT_EVIDENCE if views > 1 else [1.0]),
         styles=torch.zeros(1, widths[-1]),
         shifts=torch.zeros(1, sum(widths[:views])),
@@ -47,6 +51,17 @@ def fit_adaptor(features: Features, subset: np.ndarray, given: np.ndarray, style
     return adaptor
 
 
+def _centre(features: Features, mean: Tensor, given: np.ndarray) -> Tensor:
+    """Between the classes. With few of them, a large one can hold the pool's mean, and so have no direction."""
+    classes, width = given.max() + 1, sum(features.widths[name] for name in features.class_views)
+    between = np.mean(
+        [features.values[np.flatnonzero(given == label)].mean(axis=0) for label in range(classes)], axis=0
+    )
+    centre = mean.clone()
+    centre[:width].lerp_(torch.tensor(between[:width]), min(1.0, 3 / float(classes)))
+    return centre
+
+
 def _choose_mix(adaptor: Adaptor, seen: Tensor, labels: Tensor) -> None:
     """The posterior mean over a grid of mixes."""
     mixes = torch.tensor([mix for mix in product(range(5), repeat=len(adaptor.mix)) if sum(mix) == 4]) / 4
@@ -54,18 +69,21 @@ def _choose_mix(adaptor: Adaptor, seen: Tensor, labels: Tensor) -> None:
     for mix in mixes:
         adaptor.mix = mix
         evidence.append(marginal_likelihood(adaptor.aligned(seen), labels))
-    adaptor.mix = (EVIDENCE_WEIGHT * torch.tensor(evidence)).softmax(dim=0) @ mixes
+    weight = min(EVIDENCE_WEIGHT, len(labels.unique()))
+    adaptor.mix = (weight * torch.tensor(evidence) + OBJECT_PRIOR * mixes[:, 0]).softmax(dim=0) @ mixes
 
 
 def _choose_domains(adaptor: Adaptor, sample: Tensor, seen: Tensor, labels: Tensor, styles: list[np.ndarray]) -> None:
     """Keep the grouping under which the labels best predict each other, which may be none."""
     unaligned = adaptor.aligned(sample)
-    options = [(left_out_likelihood(adaptor.aligned(seen), labels), adaptor.styles, adaptor.shifts)]
+    # The fewer the classes, the likelier that a style coincides with one of them.
+    head_start = 8 / len(labels.unique()) ** 2
+    options = [(left_out_likelihood(adaptor.aligned(seen), labels) + head_start, adaptor.styles, adaptor.shifts)]
     for centroids in styles:
         adaptor.styles = torch.tensor(centroids)
         members = F.one_hot(adaptor.domain(sample), len(centroids)).float().T
         if members.sum(dim=1).min() >= SMALLEST_DOMAIN:
-            adaptor.shifts = F.normalize(members, p=1, dim=1) @ unaligned
+            adaptor.shifts = F.normalize(members, p=1, dim=1) @ unaligned - unaligned.mean(dim=0)
             options.append((left_out_likelihood(adaptor.aligned(seen), labels), adaptor.styles, adaptor.shifts))
     _, adaptor.styles, adaptor.shifts = max(options, key=lambda option: option[0])
 

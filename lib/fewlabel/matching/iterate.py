@@ -16,7 +16,7 @@ from .votes import ClusterVotes
 LOGIT_SCALE = 10.0
 START_WEIGHT = 0.7
 SMOOTHING = 0.3
-LOOSE_BALANCE = 0.3
+LOOSE_BALANCE = 0.2
 SETTLED = 0.001
 """The share of labels that may still change in a last round."""
 
@@ -67,13 +67,15 @@ class Matcher:
     def _round(self, logits: Tensor, start: Tensor, labels: Labels, sizes: Tensor, strength: float) -> Round:
         beliefs = logits.softmax(dim=1).mul_(self.known[:, None]).index_copy_(0, labels.rows, labels.targets)
         targets = beliefs[self.ridge.rows]
-        weight = self.ridge.weights(targets)
-        scores = self.graph.spread(self.ridge.left_out(targets, weight), SMOOTHING, 2)
+        weight, intercept = self.ridge.fit(targets)
+        scores = self.graph.spread(self.ridge.left_out(targets, weight, intercept), SMOOTHING, 2)
         # Small classes score low under least squares. Left so, they would shrink round by round.
         typical = (torch.einsum("nc,nc->c", scores, beliefs) / beliefs.sum(dim=0)).clamp(min=0.05)
         scale = LOGIT_SCALE * typical**-0.75 / (typical**0.25).mean()
         scores *= scale
-        logits = torch.add(scores, start, alpha=START_WEIGHT)
+        # Few classes pin down few directions, so rounds could drift to any strong split of the pool.
+        anchor = max(START_WEIGHT, 4 / len(sizes))
+        logits = torch.add(scores, start, alpha=anchor)
         bias = balance(logits, self.known, sizes, strength)
-        votes = scores.mul_(SMOOTHING).add_(start, alpha=START_WEIGHT)
-        return Round(logits.add_(bias), weight * scale, bias, votes)
+        votes = scores.mul_(SMOOTHING).add_(start, alpha=anchor)
+        return Round(logits.add_(bias), weight * scale, bias + (1 - SMOOTHING) * scale * intercept, votes)

@@ -31,8 +31,10 @@ def vote(cluster: np.ndarray, label: np.ndarray, confidence: np.ndarray, cluster
 
 
 def mapped_labels(mapping: np.ndarray, cluster: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """Given labels stand, and D draws its classes evenly, so a class that wins no cluster is still learned."""
-    return np.where(given >= 0, given, mapping[cluster])
+    """Given labels stand. A cluster that outvoted a class with no cluster of its own is left for D to split."""
+    outvoted = (given >= 0) & ~np.isin(given, mapping)
+    contested = np.isin(cluster, cluster[outvoted])
+    return np.where(given >= 0, given, np.where(contested, -1, mapping[cluster]))
 
 
 def match_by_vote(

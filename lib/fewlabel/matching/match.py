@@ -63,7 +63,7 @@ def match_by_probe(embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Mat
 def match_from(logits: Tensor, embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:
     """Another classifier's answer, with a linear head that imitates it."""
     targets = F.one_hot(logits.argmax(dim=1), logits.shape[1]).float()
-    weight = LOGIT_SCALE * Ridge(embedding, torch.arange(len(embedding))).weights(targets)
+    weight = LOGIT_SCALE * Ridge(embedding, torch.arange(len(embedding))).fit(targets)[0]
     return _as_given(logits, weight, embedding, graph, labels)
 
 

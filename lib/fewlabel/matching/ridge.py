@@ -15,19 +15,23 @@ class Ridge:
     def __init__(self, embedding: Tensor, rows: Tensor) -> None:
         self.embedding, self.rows = embedding, rows
         self.trained = embedding[rows]
+        self.mean = self.trained.mean(dim=0)
+        self.trained -= self.mean
         gram = (self.trained.T @ self.trained).double()
         self.inverse = torch.linalg.inv(gram + PENALTY * len(rows) / len(gram) * torch.eye(len(gram))).float()
         self.leverage = torch.zeros(len(embedding), 1)
         for piece in pieces(len(rows), 8192):
             vectors = self.trained[piece]
-            self.leverage[rows[piece], 0] = (vectors @ self.inverse * vectors).sum(dim=1).clamp(max=0.99)
+            leverage = (vectors @ self.inverse * vectors).sum(dim=1) + 1 / len(rows)
+            self.leverage[rows[piece], 0] = leverage.clamp(max=0.99)
 
-    def weights(self, targets: Tensor) -> Tensor:
-        """`targets` has one row for each of `rows`."""
-        return self.inverse @ (self.trained.T @ (targets - targets.mean(dim=0)))
+    def fit(self, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """The weights and the intercept. `targets` has one row for each of `rows`."""
+        weight = self.inverse @ (self.trained.T @ targets)
+        return weight, targets.mean(dim=0) - self.mean @ weight
 
-    def left_out(self, targets: Tensor, weights: Tensor) -> Tensor:
+    def left_out(self, targets: Tensor, weight: Tensor, intercept: Tensor) -> Tensor:
         """Scores for the whole pool. No image can vouch for itself, so a wrong label is not locked in."""
-        scores = self.embedding @ weights
-        scores[self.rows] -= self.leverage[self.rows] * (targets - targets.mean(dim=0))
+        scores = torch.addmm(intercept, self.embedding, weight)
+        scores[self.rows] -= self.leverage[self.rows] * targets
         return scores.div_(1 - self.leverage)

@@ -18,5 +18,6 @@ def balance(logits: Tensor, counted: Tensor, sizes: Tensor, strength: float = 1.
 def shrink_to_equal(sizes: Tensor, noise: float) -> Tensor:
     """James-Stein: keep as much of the log sizes' spread as errors of size `noise` cannot explain."""
     logs = sizes.clamp(min=1e-6).log()
-    kept = (1 - noise**2 / logs.var().clamp(min=1e-12)).clamp(min=0)
+    explained = max(0, len(sizes) - 3) / (len(sizes) - 1) * noise**2
+    kept = (1 - explained / logs.var().clamp(min=1e-12)).clamp(min=0)
     return (kept * logs).softmax(dim=0)

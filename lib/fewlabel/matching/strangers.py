@@ -19,14 +19,16 @@ def likeness(embedding: Tensor, prototypes: Tensor) -> Tensor:
 def fit_strangers(embedding: Tensor, graph: Graph, labels: Labels) -> dict[str, Tensor]:
     """The class prototypes, and the likeness below which an image is unknown.
 
-    The bar comes down where even labelled images fall below it once their label is hidden.
+    The bar comes down where even labelled images fall below it once their label is hidden. With too
+    few of those to tell, no image is unknown.
     """
     hidden = [
         likeness(embedding[labels.rows[half.given[labels.rows] < 0]], _prototypes(embedding, graph, half))
         for half in labels.halves(0)
     ]
     scores = torch.cat(hidden)
-    bar = scores.quantile(FALSE_ALARMS).clamp(max=LEAST_LIKENESS) if len(scores) else torch.tensor(0.0)
+    enough = len(scores) >= 1 / FALSE_ALARMS
+    bar = scores.quantile(FALSE_ALARMS).clamp(max=LEAST_LIKENESS) if enough else torch.tensor(-torch.inf)
     return {"prototypes": _prototypes(embedding, graph, labels), "least_likeness": bar}
 
 

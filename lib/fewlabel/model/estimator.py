@@ -1,5 +1,6 @@
 """The same method on feature arrays, as a scikit-learn estimator."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +39,9 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, targets = validate_data(self, X, y, dtype=np.float32, order="C", ensure_min_samples=2)
         labelled = (targets != -1) & (targets.astype(str) != "-1")
+        if set(targets.tolist()) == {-1, 1}:
+            warnings.warn("y holds only -1 and 1, so -1 is taken as a class and not as unlabelled.", stacklevel=2)
+            labelled[:] = True
         check_classification_targets(targets[labelled])
         given = np.full(len(targets), -1)
         self.classes_, given[labelled] = np.unique(targets[labelled], return_inverse=True)

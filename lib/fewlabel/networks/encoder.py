@@ -129,12 +129,14 @@ class Encoder(nn.Module):
 
 
 def build_network(architecture: str, size: int, weights: Path | bool = False) -> nn.Module:
-    """Untrained, with weights from a file, or (`True`) with the weights that timm downloads."""
+    """Empty, with weights from a file, or (`True`) with the weights that timm downloads."""
     if architecture in STAGE_WIDTHS:
         return wide_resnet(architecture)
     config = timm.get_pretrained_cfg(architecture)
     resized = config and config.fixed_input_size and size != config.input_size[-1]
     options: dict[str, Any] = {"img_size": size} if resized else {}
+    if is_plain_transformer(architecture):
+        options["weight_init"] = "skip"  # Weights always follow, and this start takes half a second.
     return timm.create_model(
         architecture,
         pretrained=bool(weights),

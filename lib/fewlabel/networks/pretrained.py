@@ -22,8 +22,17 @@ def pretrained_encoder(
     crop = min(1.0, config.test_crop_pct or config.crop_pct)
     spec = EncoderSpec(name, side, size, views, config.mean, config.std, config.interpolation, crop)
     network = _load(name, size, weights or _downloaded(config))
+    if weights:
+        _check_complete(network, _load(name, size, weights), f"{weights} does not hold weights for {name}")
     has_inner_layers = hasattr(network, "forward_intermediates") and len(getattr(network, "feature_info", ())) > 1
     return Encoder(replace(spec, views=views and has_inner_layers), network)
+
+
+def _check_complete(network: torch.nn.Module, twin: torch.nn.Module, complaint: str) -> None:
+    """timm leaves what a file lacks at its random start, so two loads of an incomplete file differ."""
+    for (name, ours), theirs in zip(network.named_parameters(), twin.parameters(), strict=True):
+        if not torch.allclose(ours, theirs, rtol=0, atol=0, equal_nan=True):
+            raise UserError(f"{complaint}: it lacks {name}. Check `backbone` in params.yaml.")
 
 
 def _auto_size(name: str, config: PretrainedCfg, side: int) -> int:

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -17,6 +18,9 @@ from ..storage.arrays import evenly
 from .dymatch import DyMatch, batches, schedule
 from .loop import seeded, train
 
+if TYPE_CHECKING:
+    from ..networks.encoder import Encoder
+
 CENTRING_IMAGES = 256
 
 
@@ -24,8 +28,8 @@ def new_student(inputs: Inputs, adaptor: Adaptor, head: Head, params: Dymatch, s
     """On features or on the backbone, it starts as the matched classifier. Any other network starts afresh."""
     width, classes = head.weight.shape
     if params.network == BACKBONE:
-        student = Classifier(inputs.encoder(BACKBONE, params.size), deepcopy(adaptor), width, classes, UNIT_SCALE)
-        _recentre(student, inputs.of(BACKBONE))
+        encoder = inputs.encoder(BACKBONE, params.size)
+        student = Classifier(encoder, _recentred(adaptor, encoder, inputs.of(BACKBONE)), width, classes, UNIT_SCALE)
     else:
         with seeded(seed):
             student = inputs.classifier(params.network, classes, params.size)
@@ -58,10 +62,10 @@ def train_student(
     return train(objective, draw, schedule(params, seed), checkpoints)
 
 
-def _recentre(student: Classifier, pixels: np.ndarray) -> None:
+def _recentred(adaptor: Adaptor, encoder: "Encoder", pixels: np.ndarray) -> Adaptor:
     """Features shift when the input's size changes."""
-    assert student.encoder is not None
-    encoder = student.encoder.to(device())
+    adaptor, encoder = deepcopy(adaptor), encoder.to(device())
     rows = evenly(len(pixels), CENTRING_IMAGES)
     features = list(run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, rows, "centring"))
-    student.neck.centre = torch.tensor(np.concatenate(features).mean(axis=0))
+    adaptor.centre += torch.tensor(np.concatenate(features).mean(axis=0)) - adaptor.mean
+    return adaptor
