@@ -1,9 +1,8 @@
 """record.json: what went into a stage and what came out."""
 
 import platform
-import sys
 from collections.abc import Iterable
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,10 @@ from .layout import Project, pick
 
 FORMAT = 1
 RECORD = "record.json"
-_LIBRARIES = ("PIL", "faiss", "matplotlib", "numpy", "scipy", "sklearn", "timm", "torch", "torchvision")
+_LIBRARIES = (
+    *("fewlabel", "faiss-cpu", "faiss-gpu", "matplotlib", "numpy", "pillow", "pillow-heif"),
+    *("scikit-learn", "scipy", "timm", "torch", "torchvision"),
+)
 
 
 def causes(project: Project, params: Params, stage: str) -> dict[str, Any]:
@@ -40,5 +42,5 @@ def digests(project: Project, places: Iterable[tuple[str, Path]]) -> dict[str, s
 
 
 def libraries() -> dict[str, str]:
-    loaded = {name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules}
-    return {"python": platform.python_version(), "fewlabel": version("fewlabel"), **loaded}
+    installed = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
+    return {"python": platform.python_version(), **installed}

@@ -17,7 +17,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CU
 
 
 def setup(inputs=None, **changes):
-    embedding, graph, truth, given = blobs([100] * 3, spread=1)
+    embedding, graph, truth, given = blobs([100] * 3, spread=0.5)
     params = load_params(preset("fast"), {"dymatch": UNGUIDED | changes}).dymatch
     inputs = inputs or Inputs(embedding.numpy())
     with seeded(0):

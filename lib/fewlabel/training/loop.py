@@ -122,7 +122,7 @@ def train(
         history = torch.zeros(len(ends) - 1, len(trainer.totals), device=device())
         _run_steps(trainer, history, ends, checkpoints and checkpoints / f"{schedule.name}.safetensors")
     torch._foreach_copy_(trainer.weights, trainer.average)
-    means = history.cpu().numpy() / np.diff(ends)[:, None]
+    means = ranks.gather(history[None]).mean(dim=0).cpu().numpy() / np.diff(ends)[:, None]
     return {"step": ends[1:], **dict(zip(("loss", *objective.stats), means.T, strict=True))}
 
 
