@@ -52,7 +52,7 @@ def test_ridge_scores_equal_refitting_without_the_row():
     scores = ridge.left_out(targets, *ridge.fit(targets))
     for row in (0, 25, 35):
         others = np.setdiff1d(np.arange(30), row)
-        refit = SklearnRidge(PENALTY * 30 / 6).fit(embedding[others], targets[others])
+        refit = SklearnRidge(PENALTY * max(2, 30 / embedding.shape[1])).fit(embedding[others], targets[others])
         assert scores[row].numpy() == pytest.approx(refit.predict(embedding[row, None])[0], abs=1e-4)
 
 

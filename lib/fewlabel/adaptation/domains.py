@@ -15,7 +15,7 @@ from ..clustering.clusters import Styles
 from ..features.views import Features
 from ..storage.arrays import evenly
 from .adaptor import Adaptor
-from .evidence import left_out_likelihood, marginal_likelihood, witnesses
+from .evidence import agreement, left_out_likelihood, marginal_likelihood, witnesses
 
 SAMPLE = 20_000
 WIDTH = 512
@@ -25,6 +25,8 @@ EVIDENCE_WEIGHT = 4.0
 """The classes' evidence is correlated, so it counts as that of a few."""
 OBJECT_PRIOR = 3.0
 """The log odds of the backbone's own output over an inner view, before any label is seen."""
+AGREEMENT_WEIGHT = 20.0
+"""Five points of agreement count as much as one nat of likelihood."""
 MIX_WITHOUT_EVIDENCE = (0.8, 0.1, 0.1)
 
 
@@ -74,17 +76,23 @@ def _choose_mix(adaptor: Adaptor, seen: Tensor, labels: Tensor) -> None:
 
 
 def _choose_domains(adaptor: Adaptor, sample: Tensor, seen: Tensor, labels: Tensor, styles: list[np.ndarray]) -> None:
-    """Keep the grouping under which the labels best predict each other, which may be none."""
-    unaligned = adaptor.aligned(sample)
+    """Keep the grouping under which the labels best agree with each other, which may be none."""
+    unaligned, pool = adaptor.aligned(sample), sample[evenly(len(sample), 1500)]
+
+    def support() -> float:
+        aligned = adaptor.aligned(seen)
+        return left_out_likelihood(aligned, labels) + AGREEMENT_WEIGHT * agreement(
+            aligned, labels, adaptor.aligned(pool)
+        )
+
     # The fewer the classes, the likelier that a style coincides with one of them.
-    head_start = 8 / len(labels.unique()) ** 2
-    options = [(left_out_likelihood(adaptor.aligned(seen), labels) + head_start, adaptor.styles, adaptor.shifts)]
+    options = [(support() + 20 / len(labels.unique()) ** 2, adaptor.styles, adaptor.shifts)]
     for centroids in styles:
         adaptor.styles = torch.tensor(centroids)
         members = F.one_hot(adaptor.domain(sample), len(centroids)).float().T
         if members.sum(dim=1).min() >= SMALLEST_DOMAIN:
             adaptor.shifts = F.normalize(members, p=1, dim=1) @ unaligned - unaligned.mean(dim=0)
-            options.append((left_out_likelihood(adaptor.aligned(seen), labels), adaptor.styles, adaptor.shifts))
+            options.append((support(), adaptor.styles, adaptor.shifts))
     _, adaptor.styles, adaptor.shifts = max(options, key=lambda option: option[0])
 
 

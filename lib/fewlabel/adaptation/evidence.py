@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 MOST_WITNESSES, MOST_PER_CLASS = 400, 25
+SPLITS = 8
 NOISES = torch.tensor([0.03, 0.1, 0.3, 1.0], dtype=torch.float64)[:, None]
 SHARPNESSES = torch.tensor([2.0, 3, 4, 6, 8, 11, 16, 22])[:, None, None]
 
@@ -33,6 +34,20 @@ def left_out_likelihood(features: Tensor, labels: Tensor) -> float:
     scores = targets - inverse @ targets / inverse.diag()[:, None]
     likelihoods = (SHARPNESSES * scores).log_softmax(dim=2)[:, torch.arange(len(labels)), labels]
     return float(likelihoods.sum(dim=1).max())
+
+
+def agreement(features: Tensor, labels: Tensor, pool: Tensor) -> float:
+    """How often the class means of one half of the labels give an image the class that the other half's do.
+
+    Where a domain masks the classes, the answer depends on which domains a half happens to hold.
+    """
+    members, random, agreed = F.one_hot(labels.unique(return_inverse=True)[1]).T, np.random.default_rng(0), []
+    for _ in range(SPLITS):
+        order = torch.tensor(random.permutation(len(labels)))
+        turn = members[:, order].cumsum(dim=1) % 2
+        means = [F.normalize((members[:, order] * (turn == half)).float() @ features[order], dim=1) for half in (0, 1)]
+        agreed.append(((pool @ means[0].T).argmax(dim=1) == (pool @ means[1].T).argmax(dim=1)).float().mean())
+    return float(np.mean(agreed))
 
 
 def _centred(labels: Tensor) -> Tensor:

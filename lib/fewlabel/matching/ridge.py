@@ -18,7 +18,8 @@ class Ridge:
         self.mean = self.trained.mean(dim=0)
         self.trained -= self.mean
         gram = (self.trained.T @ self.trained).double()
-        self.inverse = torch.linalg.inv(gram + PENALTY * len(rows) / len(gram) * torch.eye(len(gram))).float()
+        penalty = PENALTY * max(2, len(rows) / len(gram))  # Few rows need no less restraint than some.
+        self.inverse = torch.linalg.inv(gram + penalty * torch.eye(len(gram))).float()
         self.leverage = torch.zeros(len(embedding), 1)
         for piece in pieces(len(rows), 8192):
             vectors = self.trained[piece]

@@ -29,7 +29,7 @@ HISTORY_POINTS = 200
 CHECK_EVERY = 500
 CHECKPOINT_SECONDS = 15.0
 COMPILE_FROM_STEPS = 5_000
-"""Compiling takes about a minute, which only a long run wins back."""
+"""Compiling and tuning take about a minute, which only a long run wins back."""
 
 
 class Objective(nn.Module):
@@ -81,9 +81,9 @@ class Trainer:
         if ranks.count() > 1:
             self.loss = DistributedDataParallel(objective, broadcast_buffers=False)
         elif on_gpu:
-            torch.backends.cudnn.benchmark = True
             self._run = Replayed(self._update)
             if schedule.steps >= COMPILE_FROM_STEPS:
+                torch.backends.cudnn.benchmark = True
                 objective.classify = torch.compile(objective.classify, dynamic=False)
 
     def step(self, step: int) -> None:
