@@ -17,9 +17,9 @@ from projects import configure, fewlabel, timed
 from sklearn.mixture import GaussianMixture
 from torch import nn
 
-from fewlabel.features.extract import embed_missing, image_keys
 from fewlabel.inputs.sources import read_images
 from fewlabel.networks.classifier import Inputs
+from fewlabel.networks.extract import embed_missing, image_keys
 from fewlabel.networks.hardware import describe_device, device
 from fewlabel.networks.pretrained import pretrained_encoder
 from fewlabel.networks.wide_resnet import STAGE_WIDTHS, wide_resnet

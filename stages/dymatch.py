@@ -9,9 +9,9 @@ from fewlabel.matching.matched import Matched
 from fewlabel.model.answers import Answers
 from fewlabel.model.folder import save_model
 from fewlabel.model.second_opinion import consult
+from fewlabel.model.student import new_student, train_student
+from fewlabel.networks import ranks
 from fewlabel.storage.files import read_json
-from fewlabel.training import ranks
-from fewlabel.training.student import new_student, train_student
 
 from .project.run import Metrics, Run, stage
 from .project.training import network_facts, training_inputs

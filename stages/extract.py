@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from fewlabel.features.extract import embed_missing, image_keys, write_features
+from fewlabel.networks import ranks
+from fewlabel.networks.extract import embed_missing, image_keys, write_features
 from fewlabel.networks.hardware import describe_device
 from fewlabel.networks.pretrained import pretrained_encoder
 from fewlabel.storage.arrays import mapped
-from fewlabel.training import ranks
 
 from .project.run import Metrics, Run, stage
 

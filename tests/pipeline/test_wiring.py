@@ -39,8 +39,23 @@ def test_no_stage_that_learns_depends_on_hidden_truth():
 def test_imports_run_one_way():
     for stage in STAGES:
         assert not {f"fewlabel.stages.{other}" for other in STAGES if other != stage} & set(stage_sources(stage))
-    for path in PACKAGE.rglob("*.py"):
-        assert not re.search(r"^\s*(from|import) (dvc|fewlabel\.stages|\.+stages)", path.read_text(), re.MULTILINE)
+    layers = [
+        "storage",
+        "inputs",
+        "features",
+        "clustering",
+        "networks",
+        "training",
+        "adaptation",
+        "matching",
+        "model",
+        "review",
+    ]
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(layers)
+    for path in PACKAGE.glob("*/*.py"):
+        allowed = {"errors", "params", "progress", *layers[: layers.index(path.parent.name)]}
+        assert set(re.findall(r"from \.\.(\w+)", path.read_text())) <= allowed, path
+        assert not re.search(r"(from|import) (dvc|fewlabel)\b", path.read_text()), path
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Backbone features: computing them, and the views that they are made of."""
+"""The views that backbone features are made of."""

@@ -20,9 +20,9 @@ from ..matching.labels import Labels
 from ..matching.match import match_by_graph
 from ..networks.classifier import Inputs
 from ..params import load_params, preset
-from ..training.student import new_student, train_student
 from .answers import answer
 from .second_opinion import consult
+from .student import new_student, train_student
 
 
 class FewLabelClassifier(ClassifierMixin, BaseEstimator):

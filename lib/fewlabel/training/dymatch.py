@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..errors import UserError
+from ..networks import ranks
 from ..networks.classifier import Classifier
 from ..params import Dymatch
-from . import ranks
 from .augment import strong, weak
 from .batches import Balanced, Bank, on_device, uniform_draws
 from .loop import Draw, Objective, Schedule, Stats

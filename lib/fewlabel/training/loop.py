@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from ..errors import UserError
+from ..networks import ranks
 from ..networks.classifier import Classifier
 from ..networks.hardware import autocast, device
 from ..progress import progress
-from . import ranks
 from .checkpoint import load_checkpoint, save_checkpoint
 from .replay import Replayed
 

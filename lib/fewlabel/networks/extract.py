@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..networks.encoder import Encoder
-from ..networks.inference import run_rows
 from ..storage.cache import Cache
 from ..storage.files import write_json
-from ..training import ranks
+from . import ranks
+from .encoder import Encoder
+from .inference import run_rows
 
 COMMIT_EVERY = 64
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch import distributed as dist
 
-from ..networks.hardware import device
+from .hardware import device
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from ..networks.hardware import device
 from ..networks.inference import run_rows
 from ..params import Dymatch
 from ..storage.arrays import evenly
-from .dymatch import DyMatch, batches, schedule
-from .loop import seeded, train
+from ..training.dymatch import DyMatch, batches, schedule
+from ..training.loop import seeded, train
 
 if TYPE_CHECKING:
     from ..networks.encoder import Encoder
