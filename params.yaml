@@ -41,7 +41,7 @@ dymatch:
   consistency: features # features, logits or none
   loss_weight: 2 # of the pseudo-label and consistency losses
   guidance: {start: 1, end: 0.7} # the matched labels' share of the targets
-  blend: 0.35 # the trained network's share of the final answer
+  blend: 0.35 # the trained network's largest share of the final answer
   torchrun: null
 report:
   truth: null # a sheet of true labels for the pool, used only for scoring

@@ -133,5 +133,13 @@ def thresholds(classes: int = 100) -> None:
     row(f"threshold fits, {classes} classes", plain, seconds_each(lambda: fit(queues, valid), 200, 10))
 
 
+@app.command()
+def pipeline(project: Path, change: str = "") -> None:
+    """What a user waits for in a project that is up to date. `change`, such as k=500, is applied to it."""
+    commands = [("fewlabel", "--help"), ("dvc", "repro"), *[("dvc", "exp", "run", "-S", change)] * bool(change)]
+    for command in commands:
+        print(f"| {' '.join(command)} | {timed(*command, cwd=project):.2f} s |", flush=True)
+
+
 if __name__ == "__main__":
     app()

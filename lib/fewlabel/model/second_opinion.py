@@ -9,7 +9,9 @@ from torch import Tensor
 from ..matching.calibration import calibrated, fit_sharpness
 from ..matching.matched import Matched
 from ..networks.classifier import Classifier
+from ..storage.arrays import evenly
 
+TRIAL_IMAGES = 600
 SURE_MARGIN = 13.0
 """Between the two best logits of a student that is sure."""
 
@@ -33,8 +35,7 @@ class SecondOpinion:
         if self.student is None:
             return first
         rows = self.wanted(first).nonzero()[:, 0]
-        inputs = pixels if self.student.encoder and pixels is not None else embedding
-        second = self.student.logits(inputs, rows.numpy(), "second opinion")
+        second = _ask(self.student, rows.numpy(), embedding, pixels)
         return first.index_copy(0, rows, self.joined(first[rows], second))
 
     def probabilities(self, logits: Tensor) -> Tensor:
@@ -46,9 +47,20 @@ def consult(
 ) -> tuple[SecondOpinion, Tensor]:
     """The calibrated second opinion, and the pool's final probabilities."""
     first = torch.from_numpy(matched.logits)
+    if student and blend < 1:
+        # One that differs from the matched labels more often than they are wrong is the weaker, so it gets less say.
+        rows = evenly(len(first), TRIAL_IMAGES)
+        differs = (_ask(student, rows, embedding, pixels).argmax(dim=1) != first[rows].argmax(dim=1))[
+            ~matched.unknown[rows]
+        ]
+        blend *= min(1.0, (1 - float(matched.accuracy)) / (float(differs.float().mean()) + 1e-9)) ** 2
     logits = SecondOpinion(student, blend).revise(first, embedding, pixels)
     known = torch.from_numpy(~matched.unknown)
     # A student that strays far from the matched labels, which are mostly right, is mostly wrong.
     agreement = float((logits.argmax(dim=1) == first.argmax(dim=1))[known].float().mean())
     opinion = SecondOpinion(student, blend, fit_sharpness(logits[known], min(float(matched.accuracy), agreement)))
     return opinion, opinion.probabilities(logits)
+
+
+def _ask(student: Classifier, rows: np.ndarray, embedding: np.ndarray, pixels: np.ndarray | None) -> Tensor:
+    return student.logits(pixels if student.encoder and pixels is not None else embedding, rows, "second opinion")
