@@ -1,4 +1,4 @@
-"""Predictions, metrics, plots and the report page. No other stage reads the hidden truth."""
+"""Predictions, metrics, plots and the report page. No stage that learns reads the hidden truth."""
 
 import numpy as np
 

@@ -104,4 +104,4 @@ def stage(name: str) -> None:
     with plain_errors():
         if name not in ("fingerprint", *STAGES):
             raise UserError(f"There is no stage {name!r}. The stages are {', '.join(STAGES)}.")
-    import_module(f"fewlabel.stages.{name}").app([])
+        import_module(f"fewlabel.stages.{name}").app([])

@@ -7,7 +7,7 @@ from fewlabel.errors import UserError
 from fewlabel.params import Params
 from fewlabel.storage.files import read_json
 
-from ..project.fingerprints import fingerprint
+from ..project.fingerprints import changed_files
 from ..project.layout import STAGES, Project
 from ..project.record import FORMAT, RECORD, causes, digests
 
@@ -43,13 +43,11 @@ def _faults(project: Project, params: Params, stage: str, record: dict[str, Any]
     now = causes(project, params, stage)
     outputs = digests(project, [(f"data/{stage}", project.data / stage)])
     del outputs[f"data/{stage}/{RECORD}"]
-    last = project.data / "fingerprint" / f"{stage}.json"
-    files = read_json(last)["files"] if last.exists() else {}
     differences = {
         "altered": _differing(record["outputs"], outputs),
         "stale, as these inputs changed": _differing(record["inputs"], now["inputs"]),
         "stale, as these params changed": _differing(record["params"], now["params"]),
-        "stale, as these files changed or are gone": _differing(files, fingerprint(project, params, stage)["files"]),
+        "stale, as these files changed or are gone": changed_files(project, params, stage),
         "stale": ["its code changed"] if record["code"] != now["code"] else [],
     }
     return [f"{fault}: {', '.join(names[:LISTED])}" for fault, names in differences.items() if names]

@@ -40,7 +40,8 @@ def init(folder: Path, images: Path | None, labels: Path | None, test: Path | No
         shutil.copyfile(template(name), folder / name)
     change_params(folder / "params.yaml", changes)
     _ignore(folder, [path.resolve() for path in (files["--images"], test) if path])
-    _start_git_and_dvc(folder)
+    # Queued experiments keep the labels that they were queued with only if git tracks the sheet.
+    _start_git_and_dvc(folder, [_named(labels, folder)] if labels and labels.resolve().is_relative_to(folder) else [])
     first = "fewlabel suggest -n 40 --out labels.csv  # then fill in the labels\n  " if needs_labels else ""
     print(f"Made a project in {folder}. There, run:\n  {first}dvc repro")
 
@@ -79,7 +80,7 @@ def _ignore(folder: Path, images: list[Path]) -> None:
         file.write("\n" * bool(file.tell()) + "\n".join(lines) + "\n")
 
 
-def _start_git_and_dvc(folder: Path) -> None:
+def _start_git_and_dvc(folder: Path, sheets: list[str]) -> None:
     def git(*arguments: str, check: bool = True) -> str:
         done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
         if check and done.returncode:
@@ -94,7 +95,7 @@ def _start_git_and_dvc(folder: Path) -> None:
         repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
     with repo, repo.config.edit() as config:
         config["core"] |= {"analytics": False, "check_update": False}
-    ours = [*TEMPLATES, ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
+    ours = [*TEMPLATES, *sheets, ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
     ours = [name for name in ours if (folder / name).exists()]
     git("add", "--force", "--", *ours)
     git("commit", "--message", "Start a fewlabel project", "--", *ours)

@@ -11,8 +11,9 @@ from fewlabel.inputs.sources import locate_files
 from fewlabel.inputs.tables import write_csv
 from fewlabel.model.model import Model, Predictions
 from fewlabel.review.predictions import PREDICTION_COLUMNS, prediction_rows
+from fewlabel.storage.files import replacing
 
-from ..project.layout import Project
+from ..project.layout import Project, pick
 
 
 def load(folder: Path | None) -> Model:
@@ -23,7 +24,12 @@ def load(folder: Path | None) -> Model:
 
 
 def predict(images: list[Path], out: Path, model: Path | None, top: int, copy_to: Path | None) -> None:
-    _check_replaceable(out)
+    skipped = out.with_suffix(".skipped.csv")
+    _check_replaceable(out, ",".join(PREDICTION_COLUMNS) + r"(,label_\d+,confidence_\d+)*")
+    _check_replaceable(skipped, "path,reason")
+    _check_not_the_projects(out)
+    if copy_to and any(copy_to.resolve().is_relative_to(path.resolve()) for path in images):
+        raise UserError(f"--copy-to ({copy_to}) is among the images. Choose a folder outside them.")
     files = locate_files(images)
     predictions = load(model).predict(images)
     ranks = range(2, min(top, len(predictions.classes)) + 1)
@@ -32,7 +38,6 @@ def predict(images: list[Path], out: Path, model: Path | None, top: int, copy_to
     others = ([cell for name, p in ranked[1:] for cell in (name, round(p, 4))] for ranked in predictions.top(top))
     write_csv(out, header, ([*row, *more] for row, more in zip(best, others, strict=True)))
     print(f"Wrote {len(predictions.paths):,} predictions to {out}.")
-    skipped = out.with_suffix(".skipped.csv")
     skipped.unlink(missing_ok=True)
     if predictions.skipped:
         write_csv(skipped, ("path", "reason"), predictions.skipped)
@@ -41,14 +46,22 @@ def predict(images: list[Path], out: Path, model: Path | None, top: int, copy_to
         _copy_by_class(predictions, files, copy_to)
 
 
-def _check_replaceable(out: Path) -> None:
-    """Earlier predictions may go; a label sheet or anything else may not."""
-    if out.is_dir():
-        raise UserError(f"--out is the folder {out}. Name a .csv file.")
-    if out.is_file():
-        with out.open("rb") as file:
-            if (start := file.read(64)) and not start.startswith(",".join(PREDICTION_COLUMNS).encode()):
-                raise UserError(f"{out} exists and does not hold predictions. Choose another --out.")
+def _check_replaceable(path: Path, header: str) -> None:
+    """What an earlier `predict` wrote may go; anything else may not."""
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not an ordinary file. Name a .csv file with --out.")
+    if path.exists():
+        with path.open("rb") as file:
+            if (line := file.readline(10**6)) and not re.fullmatch(header.encode() + b"\n", line):
+                raise UserError(f"{path} exists and does not hold predictions. Choose another --out.")
+
+
+def _check_not_the_projects(out: Path) -> None:
+    if project := Project.around():
+        project.check_apart("--out", out)
+        for key, sheet in pick(project.params(), ("labels.sheet", "report.truth")).items():
+            if sheet and project.locate(sheet).resolve() == out.resolve():
+                raise UserError(f"{out} is this project's {key}. Choose another --out.")
 
 
 def _copy_by_class(predictions: Predictions, files: dict[str, str], folder: Path) -> None:
@@ -64,6 +77,7 @@ def _copy_by_class(predictions: Predictions, files: dict[str, str], folder: Path
             number += 1
             target = target.with_stem(f"{source.stem}-{number}")
         if not target.exists():
-            shutil.copyfile(source, target)
+            with replacing(target) as draft:
+                shutil.copyfile(source, draft)
         copied += 1
     print(f"Copied {copied:,} image files into class folders in {folder}.")

@@ -29,7 +29,7 @@ def tell_story(image: str) -> None:
     if not (data / "dymatch").exists():
         raise UserError("There is no result yet. Run `dvc repro`.")
     pool, classes = Manifest.read(data / "ingest" / "pool.csv"), read_json(data / "labels" / "classes.json")
-    path = _find(image, pool, data / "ingest")
+    path = _find(image, pool, data / "ingest", project.locate(project.params().ingest.images).resolve())
     row, labels = pool.row_of[path], Labels(np.load(data / "labels" / "given.npy"))
 
     def verdict(probabilities: torch.Tensor | np.ndarray) -> str:
@@ -59,15 +59,16 @@ def tell_story(image: str) -> None:
         print(f"  {similarity:5.2f}  {classes[labels.given[other]]}  {pool.names[other]}")
 
 
-def _find(image: str, pool: Manifest, ingest: Path) -> str:
+def _find(image: str, pool: Manifest, ingest: Path, images: Path) -> str:
     """By its path in the predictions, by its path on disk, or by its file name."""
 
-    def among(paths: list[str]) -> list[str]:
-        typed, on_disk = Path(image).as_posix(), Path(image).absolute().as_posix()
-        longest_first = sorted((path for path in paths if on_disk.endswith(f"/{path}")), key=len, reverse=True)
-        return longest_first[:1] or [path for path in paths if path.endswith(f"/{typed}")]
+    on_disk = Path(image).parent.resolve() / Path(image).name
+    typed = on_disk.relative_to(images).as_posix() if on_disk.is_relative_to(images) and on_disk.exists() else image
 
-    found = [image] if image in pool.row_of else among(pool.paths)
+    def among(paths: list[str]) -> list[str]:
+        return [typed] if typed in paths else [path for path in paths if path.endswith(f"/{typed}")]
+
+    found = among(pool.paths)
     if len(found) == 1:
         return found[0]
     if found:

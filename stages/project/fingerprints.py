@@ -8,7 +8,7 @@ from typing import Any
 
 from fewlabel.inputs.digests import tree_digest
 from fewlabel.params import PACKAGE, Params
-from fewlabel.storage.files import file_digest, value_digest
+from fewlabel.storage.files import file_digest, read_json, value_digest
 
 from .layout import USER_FILES, Project, pick
 
@@ -22,6 +22,13 @@ def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
             project.check_apart(key, path)
             files[key] = tree_digest(path, project.digests)
     return {"code": code_digest(stage), "files": files}
+
+
+def changed_files(project: Project, params: Params, stage: str) -> list[str]:
+    """The params whose files are not as they were when DVC last looked."""
+    last = project.data / "fingerprint" / f"{stage}.json"
+    then, now = read_json(last)["files"] if last.exists() else {}, fingerprint(project, params, stage)["files"]
+    return sorted(key for key in then.keys() | now.keys() if then.get(key) != now.get(key))
 
 
 def code_digest(stage: str) -> str:

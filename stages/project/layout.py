@@ -28,10 +28,17 @@ class Project:
         self.digests = self.side / "digests.sqlite"
 
     @classmethod
-    def here(cls) -> "Project":
+    def around(cls) -> "Project | None":
+        """The project that the working folder is in. Other tools' DVC projects don't count."""
         for folder in (Path.cwd(), *Path.cwd().parents):
-            if (folder / "dvc.yaml").exists() and (folder / "params.yaml").exists():
-                return cls(folder)
+            if (folder / "params.yaml").exists() and (folder / "dvc.yaml").exists():
+                return cls(folder) if b"fewlabel stage" in (folder / "dvc.yaml").read_bytes() else None
+        return None
+
+    @classmethod
+    def here(cls) -> "Project":
+        if project := cls.around():
+            return project
         raise UserError("This folder is not in a fewlabel project. Make one with `fewlabel init DIR`.")
 
     def params(self) -> Params:
@@ -42,7 +49,7 @@ class Project:
         return read_yaml(self.root / "dvc.yaml")["stages"][stage].get(field, [])
 
     def locate(self, path: str) -> Path:
-        """A user's file. An experiment's own copy wins, so that it runs with the labels it was queued with."""
+        """A user's file. A queued experiment has its own copy of those that git tracks."""
         own = self.root / Path(path).expanduser()
         return own if own.is_file() else self.home / Path(path).expanduser()
 

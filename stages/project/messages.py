@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fewlabel.errors import UserError
+from fewlabel.errors import UserError, is_out_of_memory
 
-_OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "Cannot allocate memory", "bad_alloc")
-_DISK_FULL = ("No space left", "disk is full", "quota exceeded", "disk I/O error")
+# As the system, SQLite and NumPy put it.
+_DISK_FULL = ("No space left", "disk is full", "quota exceeded", "disk I/O error", " requested and ")
 
 
 @contextmanager
@@ -21,8 +21,7 @@ def plain_errors() -> Iterator[None]:
         print("Stopped. Run the same command to carry on.", file=sys.stderr)
         sys.exit(130)
     except Exception as error:
-        # torch, FAISS, SQLite and safetensors each wrap these two faults in a type of their own.
-        if isinstance(error, MemoryError) or any(words in str(error) for words in _OUT_OF_MEMORY):
+        if is_out_of_memory(error):
             sys.exit(
                 "Error: out of memory. Close other programs, or lower dymatch.unlabelled, "
                 "dymatch.size or extract.size, and run again."

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import typer
+from filelock import FileLock
 
 from fewlabel.errors import UserError
 from fewlabel.storage.cache import Cache
 from fewlabel.storage.files import remove, replacing, value_digest, write_json
 
+from .fingerprints import changed_files
 from .layout import Project
 from .messages import plain_errors
 from .record import FORMAT, RECORD, causes, digests, libraries
@@ -68,15 +70,19 @@ def _run(project: Project, name: str, work: Callable[[Run], Metrics]) -> None:
         raise UserError(f"{name} needs {missing[0]}. Run `dvc repro`.")
     for abandoned in project.data.glob(f".draft-*-{name}"):
         remove(abandoned)
-    with replacing(project.data / name) as run.out:
+    (project.side / "locks").mkdir(parents=True, exist_ok=True)
+    # Parallel experiments that reach the same work take turns, since they share its checkpoints.
+    with FileLock(project.side / "locks" / run.checkpoints.name), replacing(project.data / name) as run.out:
         run.out.mkdir()
         metrics = work(run)
+        if changed := changed_files(project, run.params, name):  # DVC would file the result under the old hash.
+            raise UserError(f"{changed[0]} changed while the pipeline ran. Run `dvc repro` again.")
         write_json(run.out / "metrics.json", {key: round(value, 4) for key, value in metrics.items()})
         outputs = digests(project, [(f"data/{name}", run.out)])
         record = {"format": FORMAT, "stage": name, **run.causes, "outputs": outputs}
         write_json(run.out / RECORD, record | run.facts | {"libraries": libraries()})
         remove(project.data / name)
-    remove(run.checkpoints)
+        remove(run.checkpoints)
     write_json(project.side / "timings" / f"{name}.json", {"seconds": time.perf_counter() - started})
 
 

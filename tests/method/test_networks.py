@@ -14,7 +14,9 @@ PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(6, 6, 3),
 PIXELS = torch.tensor(np.array(PICTURE))[None]
 
 
-@pytest.mark.parametrize("name", ["test_vit", "resnet18", "test_convnext", "test_efficientnet"])
+@pytest.mark.parametrize(
+    "name", ["test_vit", "resnet18", "test_convnext", "test_efficientnet", "vit_small_patch16_dinov3", "hiera_tiny_224"]
+)
 def test_features_equal_timms_with_its_own_preprocessing(name, tmp_path):
     weights = write_weights(tmp_path / "weights.safetensors", name)
     encoder = pretrained_encoder(name, side=48, views=True, weights=weights)

@@ -84,6 +84,25 @@ def test_predict_overwrites_neither_a_sheet_nor_an_image(finished, job, tmp_path
     assert set(hashes(tmp_path / "sorted")) == {"zero/same.png", "zero/same-2.png"}
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--out", "sheet.csv"], "is this project's labels.sheet"),
+        (["--out", "data/report/test_predictions.csv"], "which each run replaces"),
+        (["--out", "mine.csv"], "mine.skipped.csv exists"),
+        (["--out", "images"], "not an ordinary file"),
+        (["--copy-to", "images/sorted"], "is among the images"),
+    ],
+)
+def test_predict_refuses_to_write_over_a_projects_files(project, job, arguments, message):
+    shutil.copytree(job / "test", project / "images")
+    shutil.copy(project / "data/report/test_predictions.csv", project / "sheet.csv")
+    (project / "mine.skipped.csv").write_text("notes")
+    before = hashes(change(project, {"labels": {"sheet": "sheet.csv"}}))
+    assert message in cli(project, "predict", "images", *arguments, ok=False)
+    assert hashes(project) == before
+
+
 def test_predictions_serve_as_a_label_sheet(project, job):
     cli(project, "predict", job / "pool", "--out", "again.csv")
     run_stages(change(project, {"labels": {"sheet": "again.csv"}}), "labels", "labels")
@@ -144,4 +163,4 @@ def test_audit_tells_an_images_story(finished, job):
     assert f"dymatch  {row['label']}, confidence {float(row['confidence']):.2f}"[:-1] in story
     assert "rank" in story and "subset" in story
     assert row["label"] in story.split("Nearest labelled images:\n")[1].splitlines()[0]
-    assert "is not in the pool" in cli(finished, "audit", "absent.png", ok=False)
+    assert "is not in the pool" in cli(finished, "audit", job / "elsewhere/100.png", ok=False)

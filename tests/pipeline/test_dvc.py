@@ -51,6 +51,8 @@ def test_a_queued_sweep_runs_and_shows_its_metrics(root):
     shell(root, "dvc", "exp", "run", "--queue", "-S", "dymatch.lr=1e-5,1e-3")
     output = shell(root, "dvc", "exp", "run", "--run-all")
     assert ran(output) == ["dymatch", "report"] * 2
+    table = shell(root, "dvc", "exp", "show", "--only-changed", "--drop", "^data/", "--csv").splitlines()
+    assert "dymatch.lr" in table[0] and table[0].count(",") < 20
     shown = [row for row in json.loads(shell(root, "dvc", "exp", "show", "--json")) if row["experiments"]]
     runs = [experiment["revs"][0]["data"] for experiment in shown[0]["experiments"]]
     swept = {float(run["params"]["params.yaml"]["data"]["dymatch"]["lr"]): run["metrics"] for run in runs}

@@ -100,6 +100,7 @@ def test_too_little_memory_says_what_to_lower(project, monkeypatch):
         ({"extract": {"weights": "absent.pth"}}, "extract", r"extract\.weights names absent\.pth, which is not a file"),
         ({"backbone": "resnet18"}, "extract", r"tiny\.safetensors does not hold weights for resnet18"),
         ({"backbone": "resnet512"}, "extract", r"timm does not know\. Did you mean resnet\d+"),
+        ({"dymatch": {"size": 8}}, "dymatch", r"can't take images of 8 pixels.*dymatch\.size"),
         ({"labels": {"sheet": "data/labels/labels.csv"}}, "labels", "which each run replaces"),
     ],
 )
@@ -107,6 +108,14 @@ def test_a_fault_is_named_and_earlier_outputs_stay(project, finished, changes, s
     with pytest.raises(SystemExit, match=message):
         run_stages(change(project, changes), stage, stage)
     assert hashes(project / "data" / stage) == hashes(finished / "data" / stage)
+
+
+def test_a_sheet_saved_during_a_run_is_not_filed_under_its_old_hash(project, job):
+    (project / "labels.csv").write_bytes((job / "labels.csv").read_bytes())
+    run_stages(change(project, {"labels": {"sheet": "labels.csv"}}), "labels", "labels")
+    with (project / "labels.csv").open("a") as sheet:
+        sheet.write("300.png,one\n")
+    assert "labels.sheet changed while the pipeline ran" in shell(project, *stage_command("labels"), ok=False)
 
 
 def test_weights_that_cannot_be_had_are_an_error(project, tmp_path):

@@ -13,7 +13,8 @@ SHARPNESSES = torch.tensor([2.0, 3, 4, 6, 8, 11, 16, 22])[:, None, None]
 
 def witnesses(given: np.ndarray) -> np.ndarray:
     """Labelled rows to weigh evidence on: of classes that have two to compare, if there are two such."""
-    by_class = [np.flatnonzero(given == label)[:MOST_PER_CLASS] for label in range(given.max() + 1)]
+    each = np.clip(MOST_WITNESSES // (given.max() + 1), 4, MOST_PER_CLASS)
+    by_class = [np.flatnonzero(given == label)[:each] for label in range(given.max() + 1)]
     usable = [rows for rows in by_class if len(rows) > 1]
     return np.concatenate(usable)[:MOST_WITNESSES] if len(usable) > 1 else np.empty(0, np.int64)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -20,6 +19,8 @@ def edge_weights(similarities: Tensor) -> Tensor:
 class Graph:
     def __init__(self, embedding: Tensor, candidates: np.ndarray) -> None:
         """Keep, of each image's candidates from all views, those nearest in the embedding."""
+        from scipy import sparse  # `predict` needs only the edge weights, and starts sooner without it.
+
         count, degree = len(embedding), min(DEGREE, candidates.shape[1])
         self.neighbours = torch.empty(count, degree, dtype=torch.int64)
         self.similarities = torch.empty(count, degree)

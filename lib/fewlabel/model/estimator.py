@@ -9,7 +9,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from ..adaptation.domains import fit_adaptor
 from ..clustering.apart import cluster_features
@@ -82,6 +82,6 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def _changes(self) -> dict[str, Any]:
-        changes: dict[str, Any] = {"seed": self.random_state or 0}
+        changes: dict[str, Any] = {"seed": int(check_random_state(self.random_state).randint(2**31))}
         changes |= {} if self.k is None else {"k": int(self.k)}
         return changes | ({} if self.steps is None else {"dymatch": {"steps": int(self.steps)}})

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from json import JSONDecodeError
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,7 @@ class Model(nn.Module):
         try:
             parts = load_parts(Path(folder))
             return cls(Encoder.load(Path(folder, "backbone")), *parts)
-        except (FileNotFoundError, SafetensorError) as error:
+        except (FileNotFoundError, SafetensorError, JSONDecodeError, KeyError, TypeError) as error:
             raise UserError(f"The model in {folder} is incomplete ({error}). Copy the whole folder again.") from None
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:

@@ -65,6 +65,7 @@ def train_student(
 def _recentred(adaptor: Adaptor, encoder: "Encoder", pixels: np.ndarray) -> Adaptor:
     """Features shift when the input's size changes."""
     adaptor, encoder = deepcopy(adaptor), encoder.to(device())
+    encoder.widths()  # It names a size that the network can't take.
     rows = evenly(len(pixels), CENTRING_IMAGES)
     features = list(run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, rows, "centring"))
     adaptor.centre += torch.tensor(np.concatenate(features).mean(axis=0)) - adaptor.mean

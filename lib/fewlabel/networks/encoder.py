@@ -10,10 +10,11 @@ from typing import Any
 import timm
 import torch
 from safetensors.torch import load_file, save_file
-from timm.models import group_parameters
+from timm.models import group_parameters, model_entrypoint
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..errors import UserError, is_out_of_memory
 from ..features.views import LAYOUT, OBJECT, STYLE, TEXTURE
 from ..storage.files import read_json, write_json
 from .hardware import device, uses_bf16
@@ -86,7 +87,8 @@ class Encoder(nn.Module):
         if not self.spec.views:
             return {OBJECT: self.network(images).float()}
         depth = len(self.network.feature_info)
-        final, maps = self.network.forward_intermediates(images, indices=[0, max(1, round(2 * depth / 3) - 1)])
+        layers = [0, max(1, round(2 * depth / 3) - 1)]
+        final, maps = self.network.forward_intermediates(images, indices=layers, stop_early=False)
         first, inner = (_standardise(layer) for layer in maps)
         cells = _averager(inner.shape[2], GRID, inner) @ inner @ _averager(inner.shape[3], GRID, inner).T
         layout = cells.flatten(2).mT @ _averager(inner.shape[1], GRID_CHANNELS, inner).T
@@ -100,7 +102,15 @@ class Encoder(nn.Module):
     @torch.no_grad()
     def widths(self) -> dict[str, int]:
         blank = self.mean.new_zeros(1, 3, self.spec.size, self.spec.size)
-        return {name: view.shape[1] for name, view in self.views(blank).items()}
+        try:
+            return {name: view.shape[1] for name, view in self.views(blank).items()}
+        except (AssertionError, RuntimeError, TypeError, ValueError) as error:
+            if is_out_of_memory(error):
+                raise
+            raise UserError(
+                f"{self.spec.architecture} can't take images of {self.spec.size} pixels ({error}). "
+                "Change extract.size or dymatch.size, or set extract.views to false."
+            ) from None
 
     def train_only_top(self, blocks: int) -> None:
         """Freeze all but the last `blocks` blocks and what follows them."""
@@ -135,7 +145,7 @@ def build_network(architecture: str, size: int, weights: Path | bool = False) ->
     config = timm.get_pretrained_cfg(architecture)
     resized = config and config.fixed_input_size and size != config.input_size[-1]
     options: dict[str, Any] = {"img_size": size} if resized else {}
-    if is_plain_transformer(architecture):
+    if _family(architecture) in ("vision_transformer", "deit"):
         options["weight_init"] = "skip"  # Weights always follow, and this start takes half a second.
     return timm.create_model(
         architecture,
@@ -147,7 +157,11 @@ def build_network(architecture: str, size: int, weights: Path | bool = False) ->
 
 
 def is_plain_transformer(architecture: str) -> bool:
-    return architecture.startswith(("vit_", "deit_", "deit3_")) and "relpos" not in architecture
+    return _family(architecture) in ("vision_transformer", "deit", "eva")
+
+
+def _family(architecture: str) -> str:
+    return model_entrypoint(architecture).__module__.rpartition(".")[2] if timm.is_model(architecture) else ""
 
 
 def _is_resizable(architecture: str) -> bool:

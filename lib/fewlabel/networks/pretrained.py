@@ -8,7 +8,7 @@ import torch
 from huggingface_hub import try_to_load_from_cache
 from timm.models import PretrainedCfg
 
-from ..errors import UserError
+from ..errors import UserError, is_out_of_memory
 from .encoder import Encoder, EncoderSpec, build_network, is_plain_transformer
 
 LARGEST_AUTO_SIZE = 224
@@ -51,9 +51,9 @@ def _downloaded(config: PretrainedCfg) -> Path | bool:
 def _load(name: str, size: int, weights: Path | bool) -> torch.nn.Module:
     try:
         return build_network(name, size, weights)
-    except MemoryError:
-        raise
     except Exception as error:  # The hub client, timm, torch and safetensors share no error type.
+        if is_out_of_memory(error):
+            raise
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
         if isinstance(weights, Path):
             raise UserError(f"{weights} does not hold weights for {name} at size {size}: {cause}") from None
