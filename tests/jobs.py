@@ -28,7 +28,12 @@ TINY = "test_vit"
 def write_weights(path, architecture=TINY):
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        save_file(timm.create_model(architecture).state_dict(), path)
+        weights = timm.create_model(architecture).state_dict()
+        if architecture == TINY:  # At the usual scale, an untrained transformer hardly sees the image.
+            weights["pos_embed"].normal_()
+            for name, weight in weights.items():
+                weight *= (5 if "mlp" in name else 3) if name.startswith("blocks") and weight.ndim == 2 else 1
+        save_file(weights, path)
     return path
 
 

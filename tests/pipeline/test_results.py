@@ -74,7 +74,7 @@ def test_lidam_as_published_learns_on_features_and_on_pixels(project, network):
     run_stages(change(project, lidam, {"dymatch": {"steps": 0}}), "dam")
     assert len(predictions(project)) == 320
     if network == "features":
-        assert metrics(project)["pool_accuracy"] > 0.5  # Twice chance: this backbone's own output is noise.
+        assert metrics(project)["pool_accuracy"] > 0.5
 
 
 def test_the_dymatch_paper_preset_trains_a_wide_resnet_that_predicts(project, job):
