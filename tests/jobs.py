@@ -40,7 +40,9 @@ def write_weights(path, architecture=TINY):
 def write_job(folder, pool=320, test=100):
     digits = load_digits(n_class=len(NAMES))
     truth = []
-    for number, (image, label) in enumerate(zip(digits.images[: pool + test], digits.target, strict=False)):
+    # The set runs writer by writer. Past its first rows it is shuffled, so that the test set is like the pool.
+    rows = np.r_[:40, np.random.default_rng(0).permutation(np.arange(40, pool + test))]
+    for number, (image, label) in enumerate(zip(digits.images[rows], digits.target[rows], strict=True)):
         place = folder / "pool" if number < pool else folder / "test" / NAMES[label]
         place.mkdir(parents=True, exist_ok=True)
         Image.fromarray((image * 15).astype(np.uint8)).save(place / f"{number:03}.png")

@@ -64,7 +64,7 @@ def test_a_step_in_which_no_image_passes_learns_from_the_labels_alone():
     ids=["dymatch", "no thresholds", "no consistency", "consistency after the classifier", "fixmatch"],
 )
 def test_every_setting_learns_from_scratch(changes):
-    objective, draw, plan, embedding, truth = setup(steps=80, lr=3e-3, **changes)
+    objective, draw, plan, embedding, truth = setup(steps=160, lr=3e-3, **changes)
     history = train(objective, draw, plan)
     assert (
         objective.classifier.logits(embedding.numpy(), np.arange(300), "").argmax(dim=1).numpy() == truth

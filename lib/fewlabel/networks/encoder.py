@@ -1,6 +1,8 @@
 """A network with its preprocessing: stored pixels in, views out."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -102,15 +104,8 @@ class Encoder(nn.Module):
     @torch.no_grad()
     def widths(self) -> dict[str, int]:
         blank = self.mean.new_zeros(1, 3, self.spec.size, self.spec.size)
-        try:
+        with _blaming_size(self.spec):
             return {name: view.shape[1] for name, view in self.views(blank).items()}
-        except (AssertionError, RuntimeError, TypeError, ValueError) as error:
-            if is_out_of_memory(error):
-                raise
-            raise UserError(
-                f"{self.spec.architecture} can't take images of {self.spec.size} pixels ({error}). "
-                "Change extract.size or dymatch.size, or set extract.views to false."
-            ) from None
 
     def train_only_top(self, blocks: int) -> None:
         """Freeze all but the last `blocks` blocks and what follows them."""
@@ -135,7 +130,8 @@ class Encoder(nn.Module):
             encoder.network.load_state_dict(load_file(weights))
             return encoder
         spec = replace(spec, size=size)
-        return cls(spec, build_network(spec.architecture, size, weights))
+        with _blaming_size(spec):
+            return cls(spec, build_network(spec.architecture, size, weights))
 
 
 def build_network(architecture: str, size: int, weights: Path | bool = False) -> nn.Module:
@@ -167,6 +163,19 @@ def _family(architecture: str) -> str:
 def _is_resizable(architecture: str) -> bool:
     config = timm.get_pretrained_cfg(architecture)
     return is_plain_transformer(architecture) or not (config and config.fixed_input_size)
+
+
+@contextmanager
+def _blaming_size(spec: EncoderSpec) -> Iterator[None]:
+    try:
+        yield
+    except (AssertionError, RuntimeError, TypeError, ValueError) as error:
+        if is_out_of_memory(error):
+            raise
+        raise UserError(
+            f"{spec.architecture} can't take images of {spec.size} pixels ({error}). "
+            "Change extract.size or dymatch.size, or set extract.views to false."
+        ) from None
 
 
 def _resampler(spec: EncoderSpec) -> Tensor:
