@@ -14,6 +14,7 @@ extract:
   weights: null # a local weights file for the backbone
   size: auto # the backbone's input, in pixels
   views: true # also describe texture, layout and style, from the inner layers
+  int8: auto # integer arithmetic on a CPU; auto: for the default backbone
   torchrun: null # such as "--nproc-per-node=gpu"
 cluster:
   count: auto # a number, auto (many small clusters) or classes (one per class)

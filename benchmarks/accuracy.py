@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import torch
 import typer
 from projects import branch, configure, run_stages, settings
+from sets import draw_sheet, with_fewer_classes
 from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
 from fewlabel.features.views import OBJECT, Features, unit
-from fewlabel.inputs.tables import read_csv, write_csv
 from fewlabel.inputs.truth import scored_rows
 from fewlabel.model.answers import answer
 from fewlabel.model.folder import load_parts
@@ -37,6 +38,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "no-domains": settings([FROZEN, "dam.method=none"]),
     "no-match": settings([FROZEN, "match.method=probe"]),
     "no-views": settings([FROZEN, "extract.views=false"]),
+    "no-int8": settings([FROZEN, "extract.int8=false"]),
+    "one-cluster": settings([FROZEN, "cluster.count=1", "k=1000000"]),
     "cluster-per-class": settings([FROZEN, "cluster.count=classes"]),
     **{f"k={k}": settings([FROZEN, f"k={k}"]) for k in (1, 5, 500)},
     "lidam": settings([FROZEN, "k=500", "cluster.count=classes", "dam.method=adversarial", "match.method=lidam"]),
@@ -59,12 +62,15 @@ def main(
         str, typer.Option(help="Any of: sheets (the set's own), a number per class, unequal.")
     ] = "sheets",
     draws: int = 3,
+    classes: Annotated[int | None, typer.Option(help="Keep only this many of each set's classes.")] = None,
     jobs: Annotated[int, typer.Option(help="Runs at a time. Times mean something only at 1.")] = 1,
     param: Annotated[list[str] | None, typer.Option("-S", help="A param for every run, as key=value.")] = None,
 ) -> None:
     changes = settings(param or [])
-    work = work.resolve() / value_digest(changes)[:8]
+    work = work.resolve() / value_digest([changes, classes])[:8]
     sets, names = [path.resolve() for path in sets], variants.replace("peers", ",".join(PEERS)).split(",")
+    if classes:
+        sets = [with_fewer_classes(path, classes, work / "sets" / path.name) for path in sets]
     runs = [(path, kind, draw) for path in sets for kind in labels.split(",") for draw in range(draws)]
     first = VARIANTS.get(names[0], {})
     with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
@@ -87,8 +93,12 @@ def images(path: Path) -> dict[str, Any]:
 
 
 def prepare(path: Path, work: Path, variant: dict[str, Any], changes: dict[str, Any]) -> None:
-    configure(work / path.name / "features", variant, changes, images(path))
-    run_stages(work / path.name / "features", ("ingest", "extract"))
+    """What all draws share. `cluster` needs labels, but only for the names of the classes."""
+    root = work / path.name / "features"
+    sheet = {"labels": {"sheet": str(draw_sheet(path, "1", 0, root / "labels.csv"))}}
+    configure(root, variant, changes, images(path), sheet)
+    run_stages(root, STAGES[:4])
+    torch.cuda.empty_cache()
 
 
 def score(path: Path, kind: str, draw: int, names: list[str], work: Path, changes: dict[str, Any]) -> dict[str, Any]:
@@ -106,21 +116,9 @@ def score(path: Path, kind: str, draw: int, names: list[str], work: Path, change
             else:
                 seconds = run_stages(root, STAGES[:-1])
                 write_json(kept, model_scores(root / "data") | {"seconds": seconds})
+            torch.cuda.empty_cache()  # Other runs share the GPU.
         results[name] = read_json(kept)
     return results
-
-
-def draw_sheet(path: Path, kind: str, draw: int, sheet: Path) -> Path:
-    """`kind` labels for each class, or 1 to 16 if it is `unequal`. At least a fifth of a class stays unlabelled."""
-    random, by_class = np.random.default_rng(draw), dict[str, list[str]]()
-    for line in read_csv(path / "pool-truth.csv"):
-        by_class.setdefault(line["label"], []).append(line["path"])
-    rows = []
-    for label, paths in sorted(by_class.items()):
-        order = random.permutation(paths)[: int(0.8 * len(paths))].tolist()
-        rows += [(name, label) for name in order[: 2 ** random.integers(5) if kind == "unequal" else int(kind)]]
-    write_csv(sheet, ("path", "label"), rows)
-    return sheet
 
 
 def hidden_truth(data: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -131,7 +129,8 @@ def hidden_truth(data: Path) -> tuple[np.ndarray, np.ndarray]:
 def model_scores(data: Path) -> dict[str, float]:
     """What `report` would give, without the time that its page takes."""
     features, (rows, truth) = Features.load(data / "extract" / "test"), hidden_truth(data)
-    answers = answer(*load_parts(data / "dymatch" / "model")[1:], features.values, mapped(data / "ingest" / "test.npy"))
+    _, adaptor, head, second = load_parts(data / "dymatch" / "model")
+    answers = answer(head, second, adaptor.embed(features.values)[0], mapped(data / "ingest" / "test.npy"))
     right = answers.probabilities[rows].argmax(axis=1) == truth
     error = calibration_error(answers.probabilities[rows].max(axis=1), right)
     return {"accuracy": float(right.mean()), "calibration_error": error}

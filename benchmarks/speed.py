@@ -64,8 +64,10 @@ def extract(folder: Path, weights: str = "") -> None:
             pixels, names = np.load(Path(work, "data/ingest/pool.npy"), mmap_mode="r"), count()
 
             def embed() -> None:
-                encoder = pretrained_encoder(BACKBONE, pixels.shape[1], 224, True, Path(weights) if weights else None)
-                embed_missing(encoder, pixels, image_keys(pixels), Cache(Path(work, f"{next(names)}.sqlite")))
+                file = Path(weights) if weights else None
+                encoder = pretrained_encoder(BACKBONE, pixels.shape[1], 224, True, file, "auto")
+                cache = Cache(Path(work, f"{next(names)}.sqlite"))
+                embed_missing(encoder.for_inference(), pixels, image_keys(pixels), cache)
 
             stock = seconds_each(lambda: stock_extract(BACKBONE, weights, places[:1]), 1)
             row(f"extract after start-up, {folder.name}", stock, seconds_each(embed, 1))

@@ -21,17 +21,20 @@ def app(run: Run) -> Metrics:
         size=None if params.size == "auto" else params.size,
         views=params.views,
         weights=run.locate(params.weights) if params.weights else None,
+        int8=params.int8,
     )
+    device = describe_device(encoder.spec.int8)
     weights = {"name": run.params.backbone, "file": params.weights, "sha256": encoder.origin}
-    run.facts |= {"device": describe_device(), "weights": weights}
-    cache = run.cache(asdict(encoder.spec), weights["sha256"], describe_device())
-    widths = encoder.widths()
+    run.facts |= {"device": device, "weights": weights}
+    cache = run.cache(asdict(encoder.spec), weights["sha256"], device)
+    fast = encoder.for_inference()
+    widths = fast.widths()
     keys = {split: image_keys(images) for split, images in pixels.items()}
     with ranks.joined():
-        embedded = sum(embed_missing(encoder, pixels[split], keys[split], cache) for split in pixels)
+        embedded = sum(embed_missing(fast, pixels[split], keys[split], cache) for split in pixels)
         if ranks.rank():
             return {}
-    print(f"Embedded {embedded:,} new images on {describe_device()}.")
+    print(f"Embedded {embedded:,} new images on {device}.")
     for split in pixels:
         write_features(run.out / split, keys[split], widths, cache)
     encoder.save(run.out / "backbone")

@@ -79,7 +79,7 @@ def _test_split(run: Run, test: Manifest, probes: Probes) -> Split:
     embedding = adaptor.embed(features.values)[0]
     earlier = probes.earlier(features, embedding, first_opinion(head, embedding).numpy())
     truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)
-    return Split(test.names, pixels, truth, earlier, answer(adaptor, head, second, features.values, pixels))
+    return Split(test.names, pixels, truth, earlier, answer(head, second, embedding, pixels))
 
 
 def _pool_truth(run: Run, pool: Manifest) -> tuple[np.ndarray, list[str]]:

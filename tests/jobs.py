@@ -58,7 +58,7 @@ def tiny(job):
     return {
         "k": 30,
         "backbone": TINY,
-        "extract": {"weights": str(job / "tiny.safetensors"), "size": 64},
+        "extract": {"weights": str(job / "tiny.safetensors"), "size": 64, "int8": True},
         "dymatch": {"size": 48, "blocks": 2, "steps": 12, "unlabelled": 8},
         "report": {"truth": str(job / "truth.csv")},
     }

@@ -44,6 +44,7 @@ class Extract(Section):
     weights: str | None
     size: Pixels | Literal["auto"]
     views: bool
+    int8: bool | Literal["auto"]
     torchrun: str | None
 
 

@@ -1,5 +1,7 @@
 """The command line. Each command imports its own work, so that `--help` is instant."""
 
+import atexit
+import gc
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +22,13 @@ app = typer.Typer(
 
 
 ModelFolder = Annotated[Path | None, Option(help="A model's folder.", show_default="this project's")]
+
+
+@app.callback()
+def _spare_the_collector() -> None:
+    # Walking torch's millions of objects, while importing it and at exit, takes over a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @app.command()

@@ -3,6 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as SklearnRidge
 from sklearn.metrics import roc_auc_score
 
@@ -11,7 +12,7 @@ from fewlabel.adaptation.pseudo_labels import PseudoLabels
 from fewlabel.features.views import Features
 from fewlabel.matching.calibration import calibrated, fit_sharpness
 from fewlabel.matching.graph import Graph, edge_weights
-from fewlabel.matching.labels import Labels
+from fewlabel.matching.labels import LOGISTIC_PENALTY, Labels
 from fewlabel.matching.lidam import match_by_vote, vote
 from fewlabel.matching.match import match_by_graph
 from fewlabel.matching.ridge import PENALTY, Ridge
@@ -54,6 +55,15 @@ def test_ridge_scores_equal_refitting_without_the_row():
         others = np.setdiff1d(np.arange(30), row)
         refit = SklearnRidge(PENALTY * max(2, 30 / embedding.shape[1])).fit(embedding[others], targets[others])
         assert scores[row].numpy() == pytest.approx(refit.predict(embedding[row, None])[0], abs=1e-4)
+
+
+def test_the_logistic_probe_equals_scikit_learns():
+    embedding, _, truth, given = blobs([40, 40, 40], spread=3, labels=[5, 12, 30])
+    reference = LogisticRegression(C=1 / LOGISTIC_PENALTY, fit_intercept=False, class_weight="balanced", tol=1e-8)
+    expected = reference.fit(embedding[given >= 0].double(), truth[given >= 0]).predict_proba(embedding)
+    assert (embedding @ Labels(given).logistic_probe(embedding)).softmax(dim=1).numpy() == pytest.approx(
+        expected, abs=0.01
+    )
 
 
 @given(st.lists(st.floats(0.1, 1), min_size=2, max_size=6))

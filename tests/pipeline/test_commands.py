@@ -114,7 +114,7 @@ def test_a_missing_broken_or_newer_model_is_named(project, job, tmp_path):
     assert "--model" in cli(tmp_path, "predict", job / "pool", ok=False)
     (project / MODEL / "head.safetensors").write_bytes(b"half")
     assert "is incomplete" in cli(project, "predict", job / "pool", ok=False)
-    write_json(project / MODEL / "model.json", {"format": 2})
+    write_json(project / MODEL / "model.json", {"format": 3})
     assert "Upgrade fewlabel" in cli(project, "predict", job / "pool", ok=False)
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 
+import dvc.repo  # noqa: F401 (its logger keeps the stdout of its first import, so that must not be a test's)
 import pytest
 from jobs import change, cli, hashes, metrics, shell, tiny
 

@@ -58,7 +58,7 @@ def test_only_added_images_are_embedded_and_the_result_is_a_clean_runs(project, 
 def test_the_paper_preset_runs_on_resnet152_from_a_local_file(job, tmp_path):
     weights = write_weights(tmp_path / "resnet152.safetensors", "resnet152")
     few = {"training": {"network": "wrn-28-2", "steps": 2}}
-    short = {"extract": {"weights": str(weights), "size": 32}, "dam": few, "match": few | {"rounds": 1}}
+    short = {"extract": {"weights": str(weights), "size": 32, "int8": False}, "dam": few, "match": few | {"rounds": 1}}
     short |= {"dymatch": {"steps": 2, "labelled": 8, "unlabelled": 16}}
     project = run_stages(new_project(tmp_path / "project", job, preset("paper"), short))
     assert metrics(project, "extract")["width"] == 2048

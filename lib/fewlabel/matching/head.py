@@ -6,7 +6,10 @@ from torch.nn import functional as F
 
 from ..networks.fitted import Fitted
 from .graph import DEGREE, edge_weights
-from .strangers import likeness
+
+
+def likeness(embedding: Tensor, prototypes: Tensor) -> Tensor:
+    return torch.amax(embedding @ prototypes, dim=1)
 
 
 class Head(Fitted):

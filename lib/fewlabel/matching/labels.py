@@ -2,12 +2,17 @@
 
 import numpy as np
 import torch
+from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn import functional as F
 
 from .graph import Graph
 
 PROBE_PENALTY = 0.3
+LOGISTIC_PENALTY = 0.02
+MOST_LOGISTIC_WORK = 100_000_000
+"""Labels times classes times iterations."""
 
 
 class Labels:
@@ -17,6 +22,9 @@ class Labels:
         self.rows = torch.tensor(np.flatnonzero(given >= 0))
         self.classes = torch.tensor(given[given >= 0])
         self.targets = F.one_hot(self.classes).float()
+        counts = self.targets.sum(dim=0)
+        self.weights = (counts.mean() / counts)[self.classes]
+        """They make each class count the same, however many labels it has."""
 
     def flow(self, graph: Graph) -> Tensor:
         """How much of each class reaches each image."""
@@ -24,11 +32,30 @@ class Labels:
         return graph.spread(seeds, 0.97, 40)
 
     def probe(self, embedding: Tensor) -> Tensor:
-        """The weights of a ridge probe, with each class counting the same however many labels it has."""
-        counts, vectors = self.targets.sum(dim=0), embedding[self.rows]
-        weighted = (counts.mean() / counts)[self.classes, None] * vectors
+        """The weights of a ridge probe."""
+        vectors = embedding[self.rows]
+        weighted = self.weights[:, None] * vectors
         gram = (weighted.T @ vectors).double() + PROBE_PENALTY * torch.eye(vectors.shape[1])
         return torch.linalg.solve(gram, (weighted.T @ self.targets).double()).float()
+
+    def logistic_probe(self, embedding: Tensor) -> Tensor:
+        """The weights of a logistic probe, which is slower than ridge, but better with many labels and classes."""
+        vectors, start = embedding[self.rows], 10 * self.probe(embedding)
+
+        def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            weight = torch.tensor(flat).float().view(start.shape)
+            logs = (vectors @ weight).log_softmax(dim=1)
+            misfit = F.nll_loss(logs, self.classes, reduction="none") @ self.weights
+            gradient = vectors.T @ logs.exp_().sub_(self.targets).mul_(self.weights[:, None])
+            penalty = LOGISTIC_PENALTY / 2 * weight.square().sum()
+            return float(misfit + penalty), (gradient + LOGISTIC_PENALTY * weight).ravel().double().numpy()
+
+        iterations = int(np.clip(MOST_LOGISTIC_WORK // self.targets.numel(), 3, 40))
+        with threadpool_limits(1, "blas"):  # Its idle threads would spin against torch's.
+            best = minimize(
+                loss_and_gradient, start.ravel().numpy(), jac=True, method="L-BFGS-B", options={"maxiter": iterations}
+            )
+        return torch.tensor(best.x).float().view(start.shape)
 
     def halves(self, seed: int) -> tuple["Labels", "Labels"]:
         """Two sets of labels that share only those of classes with a single one."""

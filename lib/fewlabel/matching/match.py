@@ -9,16 +9,16 @@ from ..progress import progress
 from ..storage.arrays import evenly
 from .calibration import disagreement, estimate_accuracy
 from .graph import Graph
-from .head import Head
+from .head import Head, likeness
 from .iterate import LOGIT_SCALE, SMOOTHING, Matcher
 from .labels import Labels
 from .matched import Matched
 from .ridge import Ridge
-from .strangers import fit_strangers, likeness
+from .strangers import fit_strangers
 from .votes import ClusterVotes
 
 MEMORY = 20_000
-MOST_PROBE_WEIGHT, HIGH_ERROR = 25, 0.12
+LABELS_PER_SAY, MOST_SAY, HIGH_ERROR = 10, 4, 0.12
 SPLITS = 3
 ONE_SPLIT_FROM = 2_000_000
 """Images times classes. With that many, one split of the labels is steady enough."""
@@ -28,8 +28,7 @@ def match_by_graph(
     embedding: Tensor, graph: Graph, cluster: np.ndarray, subset: np.ndarray, labels: Labels, rounds: int
 ) -> tuple[Matched, Head]:
     strangers = fit_strangers(embedding, graph, labels)
-    known = likeness(embedding, strangers["prototypes"]) >= strangers["least_likeness"]
-    known[labels.rows] = True
+    known = ~_unknown(embedding, strangers, labels)
     trusted = np.union1d(subset, labels.rows.numpy())
     matcher = Matcher(embedding, graph, ClusterVotes(cluster, subset), trusted, known, rounds)
     start = matcher.cold_start(labels)
@@ -44,8 +43,8 @@ def match_by_graph(
     accuracy, held_out = _cross_check(matcher, labels, sizes, logits)
 
     # The more labels there are, and the less the pool's structure explains them, the more they may overrule it.
-    say = min(len(labels.rows) / len(sizes), MOST_PROBE_WEIGHT) * min(1, (1 - accuracy) / HIGH_ERROR)
-    probe = say * labels.probe(embedding)
+    say = min(len(labels.rows) / len(sizes) / LABELS_PER_SAY, MOST_SAY) * min(1, (1 - accuracy) / HIGH_ERROR)
+    probe = say * labels.logistic_probe(embedding)
     logits.addmm_(embedding, probe)
     own_share = torch.tensor(1 - SMOOTHING)
     remembering = {"memory": embedding[remembered], "votes": votes}
@@ -56,7 +55,7 @@ def match_by_graph(
 
 def match_by_probe(embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:
     """Matching switched off: the labels alone decide."""
-    weight = 2 * LOGIT_SCALE * labels.probe(embedding)
+    weight = labels.logistic_probe(embedding)
     return _as_given(embedding @ weight, weight, embedding, graph, labels)
 
 
@@ -68,12 +67,16 @@ def match_from(logits: Tensor, embedding: Tensor, graph: Graph, labels: Labels) 
 
 
 def _as_given(logits: Tensor, weight: Tensor, embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:
-    head = Head.linear(weight, **fit_strangers(embedding, graph, labels))
+    strangers = fit_strangers(embedding, graph, labels)
     sizes = (logits.softmax(dim=1).sum(dim=0) + 1) / sum(logits.shape)
     accuracy = torch.tensor(_accuracy_by_probe(logits, embedding, labels))
-    unknown = head.unknown(embedding).index_fill_(0, labels.rows, False)
-    parts = (logits, accuracy, sizes, unknown, graph.neighbours.int(), labels.targets)
-    return Matched(*(part.numpy() for part in parts)), head
+    parts = (logits, accuracy, sizes, _unknown(embedding, strangers, labels), graph.neighbours.int(), labels.targets)
+    return Matched(*(part.numpy() for part in parts)), Head.linear(weight, **strangers)
+
+
+def _unknown(embedding: Tensor, strangers: dict[str, Tensor], labels: Labels) -> Tensor:
+    is_stranger = likeness(embedding, strangers["prototypes"]) < strangers["least_likeness"]
+    return is_stranger.index_fill_(0, labels.rows, False)
 
 
 def _cross_check(matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor) -> tuple[float, Tensor]:

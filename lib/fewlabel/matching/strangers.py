@@ -5,15 +5,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .graph import Graph
+from .head import likeness
 from .labels import Labels
 
 LEAST_LIKENESS = 0.3
 """A class's typical member scores 1."""
 FALSE_ALARMS = 0.05
-
-
-def likeness(embedding: Tensor, prototypes: Tensor) -> Tensor:
-    return torch.amax(embedding @ prototypes, dim=1)
 
 
 def fit_strangers(embedding: Tensor, graph: Graph, labels: Labels) -> dict[str, Tensor]:

@@ -1,11 +1,10 @@
-"""The finished model's answers for images whose features are known."""
+"""The finished model's answers for images whose embedding is known."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from ..adaptation.adaptor import Adaptor
 from ..matching.head import Head
 from ..storage.arrays import Arrays, pieces
 from .second_opinion import SecondOpinion
@@ -23,9 +22,6 @@ def first_opinion(head: Head, embedding: np.ndarray) -> torch.Tensor:
     return torch.cat([torch.empty(0, len(head.bias)), *logits])
 
 
-def answer(
-    adaptor: Adaptor, head: Head, second: SecondOpinion, features: np.ndarray, pixels: np.ndarray | None
-) -> Answers:
-    embedding = adaptor.embed(features)[0]
+def answer(head: Head, second: SecondOpinion, embedding: np.ndarray, pixels: np.ndarray | None) -> Answers:
     logits = second.revise(first_opinion(head, embedding), embedding, pixels)
     return Answers(second.probabilities(logits).numpy(), head.unknown(torch.from_numpy(embedding)).numpy())

@@ -75,7 +75,8 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         values = validate_data(self, X, dtype=np.float32, order="C", reset=False)
-        return answer(*self._parts, values, None).probabilities
+        adaptor, head, second = self._parts
+        return answer(head, second, adaptor.embed(values)[0], None).probabilities
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

@@ -15,7 +15,7 @@ from ..networks.classifier import BACKBONE, FEATURES, UNIT_SCALE, Classifier, id
 from ..storage.files import read_json, write_json
 from .second_opinion import SecondOpinion
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_model(

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from json import JSONDecodeError
 from pathlib import Path
@@ -83,6 +85,12 @@ class Model(nn.Module):
                 logits = torch.where(wanted[:, None], self.second.joined(logits, second), logits)
         return self.second.probabilities(logits), self.head.unknown(embedding)
 
+    @cached_property
+    def _for_inference(self) -> "Model":
+        second = replace(self.second, student=self.student and self.student.for_inference())
+        adaptor, head = deepcopy((self.adaptor, self.head))
+        return Model(self.encoder.for_inference(), self.classes, adaptor, head, second).to(device())
+
     def predict(self, images: Source | Iterable[Source]) -> Predictions:
         """For files and folders, or for Pillow images and arrays."""
         single = isinstance(images, (str, os.PathLike, Image.Image)) or (
@@ -102,7 +110,7 @@ class Model(nn.Module):
                 paths.extend(name for name, _ in batch)
                 yield np.stack([pixels for _, pixels in batch])
 
-        model = Model(self.encoder.for_inference(), self.classes, self.adaptor, self.head, self.second).to(device())
+        model = self._for_inference
         outputs = list(run_batches(lambda pixels: torch.column_stack(model(pixels)), batches()))
         if not outputs:
             cause = "{}: {}".format(*skipped[0]) if skipped else "no image files were found"

@@ -11,7 +11,6 @@ from ..adaptation.adaptor import Adaptor
 from ..matching.head import Head
 from ..matching.matched import Matched
 from ..networks.classifier import BACKBONE, FEATURES, UNIT_SCALE, Classifier, Inputs
-from ..networks.hardware import device
 from ..networks.inference import run_rows
 from ..params import Dymatch
 from ..storage.arrays import evenly
@@ -64,7 +63,7 @@ def train_student(
 
 def _recentred(adaptor: Adaptor, encoder: "Encoder", pixels: np.ndarray) -> Adaptor:
     """Features shift when the input's size changes."""
-    adaptor, encoder = deepcopy(adaptor), encoder.to(device())
+    adaptor, encoder = deepcopy(adaptor), encoder.for_inference()
     encoder.widths()  # It names a size that the network can't take.
     rows = evenly(len(pixels), CENTRING_IMAGES)
     features = list(run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, rows, "centring"))

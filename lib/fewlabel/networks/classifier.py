@@ -1,5 +1,6 @@
 """The network under every trainer: a body that gives features, and a linear head."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -49,11 +50,14 @@ class Classifier(nn.Module):
             self.encoder.eval()
         return self
 
+    def for_inference(self) -> "Classifier":
+        """A copy on the device. A pretrained body gets the fastest arithmetic there."""
+        fast = {id(self.encoder): self.encoder.for_inference()} if self.encoder and self.pretrained else {}
+        return deepcopy(self, fast).to(device()).eval()
+
     def logits(self, inputs: np.ndarray, rows: np.ndarray, what: str) -> Tensor:
-        training = self.training
-        self.to(device()).eval()
-        batches = list(run_rows(lambda batch: self(self.prepare(batch))[1], inputs, rows, what))
-        self.train(training)
+        network = self.for_inference()
+        batches = list(run_rows(lambda batch: network(network.prepare(batch))[1], inputs, rows, what))
         return torch.from_numpy(np.concatenate([np.empty((0, self.head.out_features), np.float32), *batches]))
 
 

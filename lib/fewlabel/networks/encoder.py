@@ -19,7 +19,8 @@ from torch.nn import functional as F
 from ..errors import UserError, is_out_of_memory
 from ..features.views import LAYOUT, OBJECT, STYLE, TEXTURE
 from ..storage.files import read_json, write_json
-from .hardware import device, uses_bf16
+from .hardware import device, uses_bf16, uses_int8
+from .shortcuts import has_shortcuts, take_shortcuts
 from .wide_resnet import STAGE_WIDTHS, wide_resnet
 
 GRID, GRID_CHANNELS = 4, 32
@@ -37,6 +38,8 @@ class EncoderSpec:
     std: tuple[float, ...] = (0.25, 0.25, 0.25)
     interpolation: str = "bicubic"
     crop: float = 1.0
+    int8: bool = False
+    """Whether inference uses integers, on a CPU where they are faster."""
 
 
 class Encoder(nn.Module):
@@ -80,10 +83,11 @@ class Encoder(nn.Module):
             return self._views(images.bfloat16())
 
     def for_inference(self) -> "Encoder":
-        """On the device, and wholly in bf16 where that is fast: autocast would convert at every layer."""
-        if not uses_bf16():
-            return self.to(device())
-        return Encoder(self.spec, deepcopy(self.network).bfloat16()).to(device())
+        """A copy on the device, in the fastest arithmetic there. Autocast would convert at every layer."""
+        network = deepcopy(self.network)
+        if has_shortcuts(network):
+            take_shortcuts(network, self.spec.int8 and uses_int8())
+        return Encoder(self.spec, network.bfloat16() if uses_bf16() else network).to(device())
 
     def _views(self, images: Tensor) -> dict[str, Tensor]:
         if not self.spec.views:
@@ -98,7 +102,7 @@ class Encoder(nn.Module):
             OBJECT: self.network.forward_head(final, pre_logits=True).float(),
             TEXTURE: inner.mean(dim=(2, 3)),
             LAYOUT: layout.flatten(1).float(),
-            STYLE: (first.var(dim=(2, 3), correction=0) + 1e-6).sqrt(),
+            STYLE: ((first - first.mean(dim=(2, 3), keepdim=True)).square().mean(dim=(2, 3)) + 1e-6).sqrt(),
         }
 
     @torch.no_grad()

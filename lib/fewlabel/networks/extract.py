@@ -1,11 +1,14 @@
 """Features for every image. Each is computed once, whichever run or process gets to it first."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import UserError
+from ..storage.arrays import pieces
 from ..storage.cache import Cache
 from ..storage.files import write_json
 from . import ranks
@@ -16,7 +19,11 @@ COMMIT_EVERY = 64
 
 
 def image_keys(pixels: np.ndarray) -> list[str]:
-    return [hashlib.sha256(image).hexdigest()[:32] for image in np.asarray(pixels)]
+    def keys(rows: slice) -> list[str]:
+        return [hashlib.sha256(image).hexdigest()[:32] for image in np.asarray(pixels[rows])]
+
+    with ThreadPoolExecutor() as pool:
+        return list(chain.from_iterable(pool.map(keys, pieces(len(pixels), 128))))
 
 
 def embed_missing(encoder: Encoder, pixels: np.ndarray, keys: list[str], cache: Cache) -> int:
@@ -25,7 +32,6 @@ def embed_missing(encoder: Encoder, pixels: np.ndarray, keys: list[str], cache: 
     missing = np.array([row for row, key in enumerate(keys) if key not in known], np.int64)
     ranks.wait()  # Every rank must see the same gaps before any fills them.
     rows = missing[ranks.rank() :: ranks.count()]
-    encoder = encoder.for_inference()
     pending, mine = [], (keys[row] for row in rows)
     for batch in run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, rows, "extract"):
         if not np.isfinite(batch).all():

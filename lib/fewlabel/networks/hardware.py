@@ -21,11 +21,26 @@ def uses_bf16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+@cache
+def uses_int8() -> bool:
+    """On x86 from AVX2 on. With AMX, bf16 products already cost less than rounding to integers would."""
+    has_kernels = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512") and torch.backends.mkldnn.is_available()
+    return device().type == "cpu" and has_kernels and not torch.cpu._is_amx_tile_supported()
+
+
 def autocast() -> torch.autocast:
     # Cached casts would go stale in a replayed CUDA graph.
     return torch.autocast(device().type, torch.bfloat16, uses_bf16(), cache_enabled=False)
 
 
-def describe_device() -> str:
+def keep_freed_memory() -> None:
+    """Spare each layer the page faults of fresh memory, which take a sixth of a CPU's time.
+
+    glibc stops returning blocks to the system once a larger one, of up to 32 MiB, has been freed.
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)
+
+
+def describe_device(int8: bool = False) -> str:
     name = torch.cuda.get_device_name(device()) if device().type == "cuda" else "cpu"
-    return f"{name}, {'bf16' if uses_bf16() else 'fp32'}"
+    return f"{name}, {'bf16' if uses_bf16() else 'fp32'}{' and int8' if int8 and uses_int8() else ''}"

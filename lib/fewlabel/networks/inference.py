@@ -10,13 +10,13 @@ from torch import Tensor
 
 from ..progress import progress
 from ..storage.arrays import pieces
-from .hardware import autocast, device
+from .hardware import autocast, device, keep_freed_memory
 
 Network = Callable[[Tensor], Tensor]
 
 
 def batch_size() -> int:
-    return 256 if device().type == "cuda" else 4  # A small batch stays in a CPU's cache.
+    return 256 if device().type == "cuda" else 8  # A small batch stays in a CPU's cache.
 
 
 def run_batches(network: Network, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -28,6 +28,7 @@ def run_batches(network: Network, batches: Iterable[np.ndarray]) -> Iterator[np.
         with torch.inference_mode(), autocast():
             return network(torch.from_numpy(np.array(batch)).to(device())).float().cpu().numpy()
 
+    keep_freed_memory()
     running: deque[Future[np.ndarray]] = deque()
     try:
         with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import timm
 import torch
@@ -10,12 +11,19 @@ from timm.models import PretrainedCfg
 
 from ..errors import UserError, is_out_of_memory
 from .encoder import Encoder, EncoderSpec, build_network, is_plain_transformer
+from .shortcuts import has_shortcuts
 
 LARGEST_AUTO_SIZE = 224
+INT8_MEASURED_ON = ("vit_small_patch14_dinov2",)
 
 
 def pretrained_encoder(
-    name: str, side: int, size: int | None = None, views: bool = False, weights: Path | None = None
+    name: str,
+    side: int,
+    size: int | None = None,
+    views: bool = False,
+    weights: Path | None = None,
+    int8: bool | Literal["auto"] = False,
 ) -> Encoder:
     config = timm.get_pretrained_cfg(name) or PretrainedCfg()
     size = size or _auto_size(name, config, side)
@@ -25,7 +33,11 @@ def pretrained_encoder(
     if weights:
         _check_complete(network, _load(name, size, weights), f"{weights} does not hold weights for {name}")
     has_inner_layers = hasattr(network, "forward_intermediates") and len(getattr(network, "feature_info", ())) > 1
-    return Encoder(replace(spec, views=views and has_inner_layers), network)
+    if int8 == "auto":
+        int8 = name.partition(".")[0] in INT8_MEASURED_ON
+    if int8 and not has_shortcuts(network):
+        raise UserError(f"extract.int8 needs a plain vision transformer with a class token, and {name} is not one.")
+    return Encoder(replace(spec, views=views and has_inner_layers, int8=int8), network)
 
 
 def _check_complete(network: torch.nn.Module, twin: torch.nn.Module, complaint: str) -> None:

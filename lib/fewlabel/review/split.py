@@ -51,7 +51,8 @@ class Probes:
     @classmethod
     def fit(cls, features: Features, embedding: np.ndarray, given: np.ndarray) -> "Probes":
         rows = np.flatnonzero(given >= 0)
-        return cls(plain_probe(features, given), Labels(given[rows]).probe(torch.tensor(embedding[rows])).numpy())
+        adapted = Labels(given[rows]).logistic_probe(torch.tensor(embedding[rows]))
+        return cls(plain_probe(features, given), adapted.numpy())
 
     def earlier(self, features: Features, embedding: np.ndarray, matched_logits: np.ndarray) -> dict[str, np.ndarray]:
         adapted = [(embedding[rows] @ self.adapted).argmax(axis=1) for rows in pieces(len(embedding), 8192)]

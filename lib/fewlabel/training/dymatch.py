@@ -42,6 +42,10 @@ class DyMatch(Objective):
             width = classifier.head.in_features if params.consistency == "features" else classes
             self.project = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))  # Eq. 25
 
+    def compile_parts(self) -> None:
+        super().compile_parts()
+        self.thresholds.compile(dynamic=False)
+
     def forward(
         self,
         progress: Tensor,

@@ -40,7 +40,11 @@ class Objective(nn.Module):
     def __init__(self, classifier: Classifier) -> None:
         super().__init__()
         self.classifier = classifier
-        self.classify: Callable[[Tensor], tuple[Tensor, Tensor]] = classifier.forward  # The trainer may compile it.
+        self.classify: Callable[[Tensor], tuple[Tensor, Tensor]] = classifier.forward
+
+    def compile_parts(self) -> None:
+        """Those that take the most time."""
+        self.classify = torch.compile(self.classify, dynamic=False)
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class Trainer:
             self._run = Replayed(self._update)
             if schedule.steps >= COMPILE_FROM_STEPS:
                 torch.backends.cudnn.benchmark = True
-                objective.classify = torch.compile(objective.classify, dynamic=False)
+                objective.compile_parts()
 
     def step(self, step: int) -> None:
         # All chance follows from the seed and the step, so resuming needs no random state.
