@@ -20,9 +20,10 @@ from torch import nn
 from fewlabel.inputs.sources import read_images
 from fewlabel.networks.classifier import Inputs
 from fewlabel.networks.extract import embed_missing, image_keys
-from fewlabel.networks.hardware import describe_device, device
+from fewlabel.networks.hardware import device
+from fewlabel.networks.names import STAGE_WIDTHS
 from fewlabel.networks.pretrained import pretrained_encoder
-from fewlabel.networks.wide_resnet import STAGE_WIDTHS, wide_resnet
+from fewlabel.networks.wide_resnet import wide_resnet
 from fewlabel.params import load_params, preset
 from fewlabel.storage.cache import Cache
 from fewlabel.training.dymatch import DyMatch, batches, schedule
@@ -37,7 +38,7 @@ ON_GPU = device().type == "cuda"
 
 
 def row(work: str, baseline: float, ours: float) -> None:
-    print(f"| {work} | {describe_device()} | {baseline:.4g} s | {ours:.4g} s | {baseline / ours:.2f}x |", flush=True)
+    print(f"| {work} | {device().type} | {baseline:.4g} s | {ours:.4g} s | {baseline / ours:.2f}x |", flush=True)
 
 
 def seconds_each(work: Callable[[], object], repeats: int, warm_up: int = 1) -> float:

@@ -1,10 +1,9 @@
 """`fewlabel init`: a project in which `dvc repro` and `dvc exp run` work at once."""
 
+import logging
 import re
 import shutil
 import subprocess
-from contextlib import redirect_stdout
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -91,8 +90,8 @@ def _start_git_and_dvc(folder: Path, sheets: list[str]) -> None:
     for key, value in (("user.name", "fewlabel"), ("user.email", "fewlabel@localhost")):
         if not git("config", key, check=False):  # `dvc exp` commits, and so needs an author.
             git("config", key, value)
-    with redirect_stdout(StringIO()):  # DVC asks for the commit that is made below.
-        repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
+    logging.getLogger("dvc").setLevel(logging.WARNING)  # DVC asks for the commit that is made below.
+    repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
     with repo, repo.config.edit() as config:
         config["core"] |= {"analytics": False, "check_update": False}
     ours = [*TEMPLATES, *sheets, ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from fewlabel.errors import UserError
+from fewlabel.networks.names import BACKBONE, FEATURES, STAGE_WIDTHS, check_timm_name
 from fewlabel.params import Params
 from fewlabel.storage.cache import Cache
 
@@ -22,9 +23,7 @@ def _check_networks(project: Project, params: Params) -> None:
     # Asking timm takes seconds, so names that it has accepted are remembered.
     with closing(Cache(project.side / "networks.sqlite")) as accepted:
         for key, name in pick(params, _NETWORK_KEYS).items():
-            own = key != "backbone" and name in ("features", "backbone", "wrn-28-2", "wrn-28-8", "wrn-37-2")
+            own = key != "backbone" and name in (FEATURES, BACKBONE, *STAGE_WIDTHS)
             if not own and name not in accepted.keys():  # noqa: SIM118 (not a dict)
-                from fewlabel.networks.names import check_timm_name
-
                 check_timm_name(name, key)
                 accepted.update([(name, b"")])

@@ -3,7 +3,6 @@
 import json
 import re
 
-import dvc.repo  # noqa: F401 (its logger keeps the stdout of its first import, so that must not be a test's)
 import pytest
 from jobs import change, cli, hashes, metrics, shell, tiny
 
@@ -25,6 +24,10 @@ def root(job, tmp_path_factory):
     shell(root, "git", "add", "--all")
     shell(root, "git", "commit", "--message", "First run")
     return root
+
+
+def test_init_says_only_what_to_do_next(tmp_path):
+    assert shell(tmp_path, "fewlabel", "init", "example").startswith("Made a project")
 
 
 def test_a_second_repro_does_no_work(root):

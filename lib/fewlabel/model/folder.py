@@ -11,7 +11,8 @@ from torch import nn
 from ..adaptation.adaptor import Adaptor
 from ..errors import UserError
 from ..matching.head import Head
-from ..networks.classifier import BACKBONE, FEATURES, UNIT_SCALE, Classifier, identity_layer
+from ..networks.classifier import UNIT_SCALE, Classifier, identity_layer
+from ..networks.names import BACKBONE, FEATURES
 from ..storage.files import read_json, write_json
 from .second_opinion import SecondOpinion
 

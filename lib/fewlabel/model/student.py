@@ -10,8 +10,9 @@ import torch
 from ..adaptation.adaptor import Adaptor
 from ..matching.head import Head
 from ..matching.matched import Matched
-from ..networks.classifier import BACKBONE, FEATURES, UNIT_SCALE, Classifier, Inputs
+from ..networks.classifier import UNIT_SCALE, Classifier, Inputs
 from ..networks.inference import run_rows
+from ..networks.names import BACKBONE, FEATURES
 from ..params import Dymatch
 from ..storage.arrays import evenly
 from ..training.dymatch import DyMatch, batches, schedule

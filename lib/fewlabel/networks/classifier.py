@@ -11,12 +11,11 @@ from torch import Tensor, nn
 
 from .hardware import device
 from .inference import run_rows
-from .wide_resnet import STAGE_WIDTHS
+from .names import BACKBONE, FEATURES, STAGE_WIDTHS
 
 if TYPE_CHECKING:
     from .encoder import Encoder
 
-FEATURES, BACKBONE = "features", "backbone"
 UNIT_SCALE = 16.0
 """Unit-length features are scaled by this, which gives their entries about the size that layers expect."""
 

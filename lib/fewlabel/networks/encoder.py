@@ -20,8 +20,9 @@ from ..errors import UserError, is_out_of_memory
 from ..features.views import LAYOUT, OBJECT, STYLE, TEXTURE
 from ..storage.files import read_json, write_json
 from .hardware import device, uses_bf16, uses_int8
+from .names import STAGE_WIDTHS
 from .shortcuts import has_shortcuts, take_shortcuts
-from .wide_resnet import STAGE_WIDTHS, wide_resnet
+from .wide_resnet import wide_resnet
 
 GRID, GRID_CHANNELS = 4, 32
 

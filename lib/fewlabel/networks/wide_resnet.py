@@ -4,11 +4,8 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
-STAGE_WIDTHS = {
-    "wrn-28-2": (32, 64, 128),
-    "wrn-28-8": (128, 256, 512),
-    "wrn-37-2": (32, 64, 128, 256),
-}
+from .names import STAGE_WIDTHS
+
 BLOCKS_PER_STAGE = 4
 SLOPE = 0.1
 
