@@ -132,7 +132,8 @@ def thresholds(classes: int = 100) -> None:
     )
     plain = seconds_each(lambda: [GaussianMixture(2, random_state=0).fit(queue[:, None]) for queue in scores], 3)
     queues = torch.tensor(scores, dtype=torch.float32, device=device())
-    fit, valid = Replayed(positive_mode) if ON_GPU else positive_mode, torch.ones_like(queues, dtype=torch.bool)
+    fit = Replayed(torch.compile(positive_mode, dynamic=False)) if ON_GPU else positive_mode
+    valid = torch.ones_like(queues, dtype=torch.bool)
     row(f"threshold fits, {classes} classes", plain, seconds_each(lambda: fit(queues, valid), 200, 10))
 
 

@@ -17,6 +17,8 @@ LOGIT_SCALE = 10.0
 START_WEIGHT = 0.7
 SMOOTHING = 0.3
 LOOSE_BALANCE = 0.2
+EQUAL_SIZES_LEEWAY = 1.05
+"""Forced on a long-tailed pool, equal sizes part about twice as many neighbours."""
 SETTLED = 0.001
 """The share of labels that may still change in a last round."""
 
@@ -51,7 +53,12 @@ class Matcher:
         equal = torch.full((start.shape[1],), 1 / start.shape[1])
         sizes = self.known @ self.settle(start, labels, equal, LOOSE_BALANCE).logits.softmax(dim=1)
         # The less sure the cold start, the more of the classes' difference in size is error.
-        return shrink_to_equal(sizes, noise=float(self.known @ (1 - start.amax(dim=1).exp()) / self.known.sum()))
+        sizes = shrink_to_equal(sizes, noise=float(self.known @ (1 - start.amax(dim=1).exp()) / self.known.sum()))
+        if len(sizes) <= 3:  # Too few boundaries to judge by.
+            return sizes
+        # A class seems small when its labels miss a whole kind of it. Equal sizes win that kind back in one piece.
+        parted = [self._parted(self.settle(start, labels, option).logits) for option in (equal, sizes)]
+        return equal if parted[0] <= EQUAL_SIZES_LEEWAY * parted[1] else sizes
 
     def settle(self, start: Tensor, labels: Labels, sizes: Tensor, strength: float = 1.0) -> Round:
         logits = 3 * start
@@ -63,6 +70,11 @@ class Matcher:
             if changed < SETTLED:
                 break
         return result
+
+    def _parted(self, logits: Tensor) -> float:
+        """How many neighbours get different labels."""
+        label = logits.argmax(dim=1)
+        return float(self.known @ (label[self.graph.neighbours] != label[:, None]).sum(dim=1).float())
 
     def _round(self, logits: Tensor, start: Tensor, labels: Labels, sizes: Tensor, strength: float) -> Round:
         beliefs = logits.softmax(dim=1).mul_(self.known[:, None]).index_copy_(0, labels.rows, labels.targets)

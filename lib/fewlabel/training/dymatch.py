@@ -44,7 +44,8 @@ class DyMatch(Objective):
 
     def compile_parts(self) -> None:
         super().compile_parts()
-        self.thresholds.compile(dynamic=False)
+        if isinstance(self.thresholds, DynamicThresholds):
+            self.thresholds.fit = torch.compile(self.thresholds.fit, dynamic=False)
 
     def forward(
         self,

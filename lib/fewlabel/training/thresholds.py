@@ -34,7 +34,7 @@ class DynamicThresholds(nn.Module):
 
     def __init__(self, classes: int, momentum: float) -> None:
         super().__init__()
-        self.momentum = momentum
+        self.momentum, self.fit = momentum, positive_mode
         self.register_buffer("queues", torch.zeros(classes, QUEUE + 1))  # The last column takes overflow.
         self.register_buffer("pushed", torch.zeros(classes, dtype=torch.int64))
         self.register_buffer("local", torch.full((classes,), 1 / classes))
@@ -44,7 +44,7 @@ class DynamicThresholds(nn.Module):
         """Take in a batch's predictions, and give each class's threshold."""
         self._push(scores, labels)
         valid = torch.arange(QUEUE, device=scores.device) < self.pushed[:, None]
-        estimate = torch.where(self.pushed > 0, positive_mode(self.queues[:, :QUEUE], valid), self.local)
+        estimate = torch.where(self.pushed > 0, self.fit(self.queues[:, :QUEUE], valid), self.local)
         self.local.lerp_(estimate, 1 - self.momentum)  # Eq. 21
         self.overall.lerp_(scores.mean(), 1 - self.momentum)  # Eq. 22
         return self.overall * self.local / self.local.max()  # Eq. 23
