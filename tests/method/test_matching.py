@@ -101,6 +101,20 @@ def test_matching_beats_the_probe_and_finds_the_class_sizes(sizes, labels):
     assert np.mean(head(embedding).argmax(dim=1).numpy() == truth) > 0.94
 
 
+def test_a_kind_that_the_labels_miss_is_won_back_where_equal_sizes_fit(monkeypatch):
+    random, truth = np.random.default_rng(2), np.repeat(np.arange(6), 120)
+    centres = random.normal(size=(6, 48))
+    points = centres[truth]
+    points[85:120] = 0.3 * centres[0] + 0.55 * centres[1] + random.normal(size=48)
+    points += 1.2 * random.normal(size=points.shape)
+    embedding = torch.nn.functional.normalize(torch.tensor(points - points.mean(axis=0)).float(), dim=1)
+    graph = Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy())
+    given = np.where(np.arange(len(truth)) % 120 < 4, truth, -1)
+    assert np.mean(match(embedding, graph, given)[0].logits[85:120].argmax(axis=1) == 0) > 0.9
+    monkeypatch.setattr("fewlabel.matching.iterate.EQUAL_SIZES_LEEWAY", 0)
+    assert np.mean(match(embedding, graph, given)[0].logits[85:120].argmax(axis=1) == 0) < 0.5
+
+
 def test_images_of_no_known_class_are_flagged_and_not_remembered():
     embedding, graph, truth, given = blobs([150] * 6 + [25] * 6, spread=0.8, labels=[4] * 6 + [0] * 6, width=256)
     matched, head = match(embedding, graph, given)

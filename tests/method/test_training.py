@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -103,6 +105,16 @@ def pixel_setup(tmp_path):
     return setup(Inputs(np.zeros((300, 1)), pixels, tmp_path), network="wrn-28-2", steps=12, optimizer="sgd", lr=1e-3)[
         :3
     ]
+
+
+def test_a_finished_trainer_is_freed_at_once(tmp_path):
+    trainer = Trainer(*pixel_setup(tmp_path))
+    trainer.step(0)
+    trainer = Trainer(*pixel_setup(tmp_path))  # The first one's frames are caught in torch's lazy imports.
+    trainer.step(0)
+    alive = weakref.ref(trainer)
+    del trainer
+    assert alive() is None
 
 
 @needs_gpu

@@ -2,9 +2,11 @@
 
 import math
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -81,11 +83,12 @@ class Trainer:
         self.progress = torch.zeros((), device=device())
         self.totals = torch.zeros(1 + len(objective.stats), device=device())
         self.loss: Callable[..., tuple[Tensor, Stats]] = objective
-        self._run: Callable[..., None] = self._update
+        # A cycle would keep a finished trainer's gigabytes on the GPU until the collector came by.
+        self._run: Callable[..., None] = partial(Trainer._update, weakref.proxy(self))
         if ranks.count() > 1:
             self.loss = DistributedDataParallel(objective, broadcast_buffers=False)
         elif on_gpu:
-            self._run = Replayed(self._update)
+            self._run = Replayed(self._run)
             if schedule.steps >= COMPILE_FROM_STEPS:
                 torch.backends.cudnn.benchmark = True
                 objective.compile_parts()
