@@ -55,7 +55,7 @@ def match_by_graph(
 
 def match_by_probe(embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:
     """Matching switched off: the labels alone decide."""
-    weight = labels.logistic_probe(embedding)
+    weight = 3 * labels.logistic_probe(embedding)  # Its penalty leaves it far less sure than it is right.
     return _as_given(embedding @ weight, weight, embedding, graph, labels)
 
 
