@@ -51,6 +51,7 @@ class Browser:
 
     def visit(self, page):
         self.value("window.left = true")
+        time.sleep(0.5)  # Chromium passes stored values between its processes in its own time.
         self.call("Page.navigate", url=page.as_uri())
         wait_for(lambda: self.value("!window.left && document.readyState == 'complete'"))
 
