@@ -33,6 +33,7 @@ FROZEN = "dymatch.steps=0"
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
     **{name: preset(name) for name in ("fast", "best", "paper", "dymatch-paper")},
+    "paper-frozen": preset("paper"),
     "fixmatch": preset("dymatch-paper"),
     "no-dymatch": settings([FROZEN]),
     "no-domains": settings([FROZEN, "dam.method=none"]),
@@ -47,6 +48,10 @@ VARIANTS: dict[str, dict[str, Any]] = {
 overlay(
     VARIANTS["fixmatch"], settings(["dymatch.thresholds=fixed", "dymatch.consistency=none", "dymatch.loss_weight=1"])
 )
+# What two cores can run of `paper`: each of its three networks is a head on the cached features.
+for stage, steps, lr in (("dam", 500, 0.01), ("match", 300, 0.01)):
+    VARIANTS["paper-frozen"][stage]["training"] = {"network": "features", "steps": steps, "lr": lr}
+VARIANTS["paper-frozen"]["dymatch"] |= {"network": "features", "steps": 1000}
 PEERS = {
     "probe": lambda: LogisticRegression(C=100, max_iter=1000),
     "spreading": lambda: LabelSpreading("knn", n_neighbors=10, alpha=0.9),

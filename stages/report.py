@@ -75,6 +75,7 @@ def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -
 
 def _test_split(run: Run, test: Manifest, probes: Probes) -> Split:
     classes, adaptor, head, second = load_parts(run.data / "dymatch" / "model")
+    run.facts["device"] = describe_device(second.student is not None and second.student.int8)
     features, pixels = Features.load(run.data / "extract" / "test"), mapped(run.data / "ingest" / "test.npy")
     embedding = adaptor.embed(features.values)[0]
     earlier = probes.earlier(features, embedding, first_opinion(head, embedding).numpy())

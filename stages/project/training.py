@@ -14,7 +14,7 @@ def training_inputs(data: Path, dam: Path) -> Inputs:
 
 
 def network_facts(classifier: Classifier) -> dict[str, Any]:
-    facts: dict[str, Any] = {"device": describe_device()}
+    facts: dict[str, Any] = {"device": describe_device(classifier.int8)}
     if classifier.encoder and classifier.pretrained:
         facts["weights"] = {"name": classifier.encoder.spec.architecture, "sha256": classifier.encoder.origin}
     return facts

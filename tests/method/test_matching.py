@@ -12,6 +12,7 @@ from fewlabel.adaptation.pseudo_labels import PseudoLabels
 from fewlabel.features.views import Features
 from fewlabel.matching.calibration import calibrated, fit_sharpness
 from fewlabel.matching.graph import Graph, edge_weights
+from fewlabel.matching.head import likeness
 from fewlabel.matching.labels import LOGISTIC_PENALTY, Labels
 from fewlabel.matching.lidam import match_by_vote, vote
 from fewlabel.matching.match import match_by_graph
@@ -118,7 +119,7 @@ def test_a_kind_that_the_labels_miss_is_won_back_where_equal_sizes_fit(monkeypat
 def test_images_of_no_known_class_are_flagged_and_not_remembered():
     embedding, graph, truth, given = blobs([150] * 6 + [25] * 6, spread=0.8, labels=[4] * 6 + [0] * 6, width=256)
     matched, head = match(embedding, graph, given)
-    assert roc_auc_score(truth >= 6, -head.likeness(embedding)) > 0.95
+    assert roc_auc_score(truth >= 6, -likeness(embedding, head.prototypes)) > 0.95
     assert matched.unknown[truth >= 6].mean() > 0.7 and matched.unknown[truth < 6].mean() < 0.02
     assert len(head.memory) == (~matched.unknown).sum()
 

@@ -9,7 +9,12 @@ from .graph import DEGREE, edge_weights
 
 
 def likeness(embedding: Tensor, prototypes: Tensor) -> Tensor:
-    return torch.amax(embedding @ prototypes, dim=1)
+    with torch.autocast(embedding.device.type, enabled=False):
+        return torch.amax(embedding @ prototypes, dim=1)
+
+
+def is_stranger(embedding: Tensor, prototypes: Tensor, least_likeness: Tensor) -> Tensor:
+    return likeness(embedding, prototypes) < least_likeness
 
 
 class Head(Fitted):
@@ -37,9 +42,5 @@ class Head(Fitted):
             votes = (weights[..., None] * self.votes[nearest]).sum(dim=1)
             return self.own_share * embedding @ self.weight + votes + self.bias
 
-    def likeness(self, embedding: Tensor) -> Tensor:
-        with torch.autocast(embedding.device.type, enabled=False):
-            return likeness(embedding, self.prototypes)
-
     def unknown(self, embedding: Tensor) -> Tensor:
-        return self.likeness(embedding) < self.least_likeness
+        return is_stranger(embedding, self.prototypes, self.least_likeness)

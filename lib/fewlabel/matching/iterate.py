@@ -49,16 +49,19 @@ class Matcher:
         beliefs = flow.add_(1e-6).log_().add_(scores, alpha=0.7 / (float(scores.std()) + 1e-9)).softmax(dim=1)
         return self.votes.sway(beliefs).clamp_(min=1e-12).log_()
 
-    def estimate_sizes(self, start: Tensor, labels: Labels) -> Tensor:
+    def settle_with_sizes(self, start: Tensor, labels: Labels) -> tuple[Round, Tensor]:
+        """The last round, and the class sizes that it was held to."""
         equal = torch.full((start.shape[1],), 1 / start.shape[1])
         sizes = self.known @ self.settle(start, labels, equal, LOOSE_BALANCE).logits.softmax(dim=1)
         # The less sure the cold start, the more of the classes' difference in size is error.
         sizes = shrink_to_equal(sizes, noise=float(self.known @ (1 - start.amax(dim=1).exp()) / self.known.sum()))
-        if len(sizes) <= 3:  # Too few boundaries to judge by.
-            return sizes
+        estimated = self.settle(start, labels, sizes)
+        if len(sizes) <= 3 or sizes.allclose(equal):  # Too few boundaries to judge by, or nothing to judge.
+            return estimated, sizes
         # A class seems small when its labels miss a whole kind of it. Equal sizes win that kind back in one piece.
-        parted = [self._parted(self.settle(start, labels, option).logits) for option in (equal, sizes)]
-        return equal if parted[0] <= EQUAL_SIZES_LEEWAY * parted[1] else sizes
+        even = self.settle(start, labels, equal)
+        is_as_smooth = self._parted(even.logits) <= EQUAL_SIZES_LEEWAY * self._parted(estimated.logits)
+        return (even, equal) if is_as_smooth else (estimated, sizes)
 
     def settle(self, start: Tensor, labels: Labels, sizes: Tensor, strength: float = 1.0) -> Round:
         logits = 3 * start

@@ -9,7 +9,7 @@ from ..progress import progress
 from ..storage.arrays import evenly
 from .calibration import disagreement, estimate_accuracy
 from .graph import Graph
-from .head import Head, likeness
+from .head import Head, is_stranger
 from .iterate import LOGIT_SCALE, SMOOTHING, Matcher
 from .labels import Labels
 from .matched import Matched
@@ -31,10 +31,7 @@ def match_by_graph(
     known = ~_unknown(embedding, strangers, labels)
     trusted = np.union1d(subset, labels.rows.numpy())
     matcher = Matcher(embedding, graph, ClusterVotes(cluster, subset), trusted, known, rounds)
-    start = matcher.cold_start(labels)
-    sizes = matcher.estimate_sizes(start, labels)
-    result = matcher.settle(start, labels, sizes)
-    del start
+    result, sizes = matcher.settle_with_sizes(matcher.cold_start(labels), labels)
 
     remembered = trusted[known.numpy()[trusted]]
     remembered = remembered[evenly(len(remembered), MEMORY)]
@@ -75,8 +72,7 @@ def _as_given(logits: Tensor, weight: Tensor, embedding: Tensor, graph: Graph, l
 
 
 def _unknown(embedding: Tensor, strangers: dict[str, Tensor], labels: Labels) -> Tensor:
-    is_stranger = likeness(embedding, strangers["prototypes"]) < strangers["least_likeness"]
-    return is_stranger.index_fill_(0, labels.rows, False)
+    return is_stranger(embedding, **strangers).index_fill_(0, labels.rows, False)
 
 
 def _cross_check(matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor) -> tuple[float, Tensor]:

@@ -34,6 +34,11 @@ class Classifier(nn.Module):
     def pretrained(self) -> bool:
         return self.encoder is not None and self.encoder.spec.architecture not in STAGE_WIDTHS
 
+    @property
+    def int8(self) -> bool:
+        """Whether its inference may use integers."""
+        return self.encoder is not None and self.encoder.spec.int8
+
     def prepare(self, inputs: Tensor) -> Tensor:
         return self.encoder.resize(inputs) if self.encoder else inputs
 

@@ -103,7 +103,7 @@ class Encoder(nn.Module):
             OBJECT: self.network.forward_head(final, pre_logits=True).float(),
             TEXTURE: inner.mean(dim=(2, 3)),
             LAYOUT: layout.flatten(1).float(),
-            STYLE: ((first - first.mean(dim=(2, 3), keepdim=True)).square().mean(dim=(2, 3)) + 1e-6).sqrt(),
+            STYLE: (first.var(dim=(2, 3), correction=0) + 1e-6).sqrt(),
         }
 
     @torch.no_grad()

@@ -23,7 +23,7 @@ def uses_bf16() -> bool:
 
 @cache
 def uses_int8() -> bool:
-    """On x86 from AVX2 on. With AMX, bf16 products already cost less than rounding to integers would."""
+    """On x86 from AVX2 on. With AMX, bf16 has matrix units of its own, so it is kept."""
     has_kernels = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512") and torch.backends.mkldnn.is_available()
     return device().type == "cpu" and has_kernels and not torch.cpu._is_amx_tile_supported()
 
