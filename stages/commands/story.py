@@ -43,7 +43,7 @@ def tell_story(image: str) -> None:
     final = Answers.load(data / "dymatch" / "pool.safetensors")
     logits, size = torch.from_numpy(matched.logits), int((clusters.cluster == clusters.cluster[row]).sum())
     sharpness = fit_sharpness(logits[~matched.unknown], float(matched.accuracy))
-    probed = (LOGIT_SCALE * embedding[row] @ labels.probe(embedding)).softmax(dim=0)
+    probed = (LOGIT_SCALE * embedding[row] @ labels.probe(embedding[labels.rows])).softmax(dim=0)
     story = {
         "labels": f"given as {classes[labels.given[row]]}" if labels.given[row] >= 0 else "none given",
         "cluster": f"cluster {clusters.cluster[row]}, rank {clusters.rank[row] + 1} of {size} from its centre",

@@ -1,31 +1,32 @@
-"""The default matching: spread the labels over the graph, then let a classifier and the graph correct each other."""
+"""The default matching: from a first belief, a classifier and the graph correct each other."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from .graph import Graph
 from .labels import Labels
 from .ridge import Ridge
-from .sizes import balance, shrink_to_equal
-from .votes import ClusterVotes
+from .sizes import balance, counted_sizes, real_share
+from .start import Start
 
 LOGIT_SCALE = 10.0
-START_WEIGHT = 0.7
 SMOOTHING = 0.3
-LOOSE_BALANCE = 0.2
+HANDICAP = 0.45
+"""The share of its typical score that each class gives up."""
+ANCHOR, ANCHOR_WITHOUT_TRUST = 0.5, 3.0
 EQUAL_SIZES_LEEWAY = 1.05
 """Forced on a long-tailed pool, equal sizes part about twice as many neighbours."""
+EQUAL_SIZES_MOST_MOVED = 0.1
 SETTLED = 0.001
 """The share of labels that may still change in a last round."""
 
 
 @dataclass(frozen=True)
 class Round:
-    """The logits are `(1 - SMOOTHING) * embedding @ weight + the neighbours' votes + bias`."""
+    """The logits are `own_share * embedding @ weight + the neighbours' votes + bias`."""
 
     logits: Tensor
     weight: Tensor
@@ -35,62 +36,67 @@ class Round:
 
 class Matcher:
     def __init__(
-        self, embedding: Tensor, graph: Graph, votes: ClusterVotes, trusted: np.ndarray, known: Tensor, rounds: int
+        self, embedding: Tensor, graph: Graph, trust: float, taught: np.ndarray, known: Tensor, rounds: int
     ) -> None:
-        """The classifier learns from the `trusted` rows, and class sizes count the `known` ones."""
-        self.embedding, self.graph, self.votes = embedding, graph, votes
-        self.known, self.rounds = known.float(), rounds
-        self.ridge = Ridge(embedding, torch.tensor(trusted))
+        """The classifier learns from the `taught` rows, and class sizes count the `known` ones.
 
-    def cold_start(self, labels: Labels) -> Tensor:
-        """Log probabilities: the labels' flow over the graph, times a smoothed probe, moved by the clusters' votes."""
-        flow = F.normalize(F.normalize(labels.flow(self.graph), p=1, dim=0), p=1, dim=1, eps=1e-30)
-        scores = self.graph.spread(self.embedding @ labels.probe(self.embedding), 0.8, 8)
-        beliefs = flow.add_(1e-6).log_().add_(scores, alpha=0.7 / (float(scores.std()) + 1e-9)).softmax(dim=1)
-        return self.votes.sway(beliefs).clamp_(min=1e-12).log_()
+        Rounds drift towards the pool's strongest split. The less `trust` that it is the classes, the less they may.
+        """
+        self.embedding, self.graph, self.known, self.rounds = embedding, graph, known.float(), rounds
+        self.ridge = Ridge(embedding, torch.tensor(taught))
+        self.own_share, self.handicap = 1 - SMOOTHING * trust, HANDICAP * trust
+        self.anchor = trust * ANCHOR + (1 - trust) * ANCHOR_WITHOUT_TRUST
 
-    def settle_with_sizes(self, start: Tensor, labels: Labels) -> tuple[Round, Tensor]:
+    def settle_with_sizes(self, start: Start, labels: Labels, disagreement: float) -> tuple[Round, Tensor]:
         """The last round, and the class sizes that it was held to."""
-        equal = torch.full((start.shape[1],), 1 / start.shape[1])
-        sizes = self.known @ self.settle(start, labels, equal, LOOSE_BALANCE).logits.softmax(dim=1)
-        # The less sure the cold start, the more of the classes' difference in size is error.
-        sizes = shrink_to_equal(sizes, noise=float(self.known @ (1 - start.amax(dim=1).exp()) / self.known.sum()))
-        estimated = self.settle(start, labels, sizes)
-        if len(sizes) <= 3 or sizes.allclose(equal):  # Too few boundaries to judge by, or nothing to judge.
-            return estimated, sizes
-        # A class seems small when its labels miss a whole kind of it. Equal sizes win that kind back in one piece.
+        # The less sure the start, the more of the classes' difference in size is error.
+        doubt = float(self.known @ (1 - start.logs.amax(dim=1).exp()) / self.known.sum())
+        real = real_share(counted_sizes(start.logs, self.known), noise=max(doubt, disagreement))
+        equal = torch.full((start.logs.shape[1],), 1 / start.logs.shape[1])
         even = self.settle(start, labels, equal)
-        is_as_smooth = self._parted(even.logits) <= EQUAL_SIZES_LEEWAY * self._parted(estimated.logits)
-        return (even, equal) if is_as_smooth else (estimated, sizes)
+        if not real:
+            return even, equal
+        sizes = (real * counted_sizes(self.settle(start, labels, None).logits, self.known).log()).softmax(dim=0)
+        estimated = self.settle(start, labels, sizes)
+        return (even, equal) if self._mends(even.logits, estimated.logits) else (estimated, sizes)
 
-    def settle(self, start: Tensor, labels: Labels, sizes: Tensor, strength: float = 1.0) -> Round:
-        logits = 3 * start
-        logits += balance(logits, self.known, sizes, strength)
+    def settle(self, start: Start, labels: Labels, sizes: Tensor | None) -> Round:
+        """With no `sizes`, the classes may take any."""
+        logits = 1.5 * start.logs
+        logits += self._balance(logits, sizes)
         for _ in range(self.rounds):
-            result = self._round(logits, start, labels, sizes, strength)
+            result = self._round(logits, start, labels, sizes)
             changed = (result.logits.argmax(dim=1) != logits.argmax(dim=1)).float().mean()
             logits = result.logits
             if changed < SETTLED:
                 break
         return result
 
-    def _parted(self, logits: Tensor) -> float:
+    def _mends(self, even: Tensor, estimated: Tensor) -> bool:
+        """A class seems small when its labels miss a whole kind of it. Equal sizes win that kind back in one piece."""
+        new, old = even.argmax(dim=1), estimated.argmax(dim=1)
+        moved = float(self.known @ (new != old).float() / self.known.sum())
+        return moved <= EQUAL_SIZES_MOST_MOVED and self._parted(new) <= EQUAL_SIZES_LEEWAY * self._parted(old)
+
+    def _parted(self, label: Tensor) -> float:
         """How many neighbours get different labels."""
-        label = logits.argmax(dim=1)
         return float(self.known @ (label[self.graph.neighbours] != label[:, None]).sum(dim=1).float())
 
-    def _round(self, logits: Tensor, start: Tensor, labels: Labels, sizes: Tensor, strength: float) -> Round:
+    def _balance(self, logits: Tensor, sizes: Tensor | None) -> Tensor:
+        return torch.zeros(logits.shape[1]) if sizes is None else balance(logits, self.known, sizes)
+
+    def _round(self, logits: Tensor, start: Start, labels: Labels, sizes: Tensor | None) -> Round:
         beliefs = logits.softmax(dim=1).mul_(self.known[:, None]).index_copy_(0, labels.rows, labels.targets)
         targets = beliefs[self.ridge.rows]
         weight, intercept = self.ridge.fit(targets)
-        scores = self.graph.spread(self.ridge.left_out(targets, weight, intercept), SMOOTHING, 2)
-        # Small classes score low under least squares. Left so, they would shrink round by round.
+        scores = self.graph.spread(self.ridge.left_out(targets, weight, intercept), 1 - self.own_share, 2)
         typical = (torch.einsum("nc,nc->c", scores, beliefs) / beliefs.sum(dim=0)).clamp(min=0.05)
-        scale = LOGIT_SCALE * typical**-0.75 / (typical**0.25).mean()
-        scores *= scale
-        # Few classes pin down few directions, so rounds could drift to any strong split of the pool.
-        anchor = max(START_WEIGHT, 4 / len(sizes))
-        logits = torch.add(scores, start, alpha=anchor)
-        bias = balance(logits, self.known, sizes, strength)
-        votes = scores.mul_(SMOOTHING).add_(start, alpha=anchor)
-        return Round(logits.add_(bias), weight * scale, bias + (1 - SMOOTHING) * scale * intercept, votes)
+        scale = LOGIT_SCALE / float(typical.mean())
+        # Small classes score low under least squares. Left so, they would shrink round by round.
+        bias = -scale * self.handicap * typical
+        logits = torch.add(scores.mul_(scale), start.logs, alpha=self.anchor).add_(bias)
+        balancing = self._balance(logits, sizes)
+        votes = scores.mul_(1 - self.own_share).add_(start.logs, alpha=self.anchor)
+        votes.addmm_(self.embedding, start.weight, alpha=-self.anchor)
+        weight = scale * weight + self.anchor / self.own_share * start.weight
+        return Round(logits.add_(balancing), weight, bias + balancing + self.own_share * scale * intercept, votes)

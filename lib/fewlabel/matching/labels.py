@@ -31,16 +31,16 @@ class Labels:
         seeds = torch.zeros(len(self.given), self.targets.shape[1]).index_copy_(0, self.rows, self.targets)
         return graph.spread(seeds, 0.97, 40)
 
-    def probe(self, embedding: Tensor) -> Tensor:
-        """The weights of a ridge probe."""
-        vectors = embedding[self.rows]
+    def probe(self, vectors: Tensor) -> Tensor:
+        """The weights of a ridge probe, from a vector for each label."""
         weighted = self.weights[:, None] * vectors
         gram = (weighted.T @ vectors).double() + PROBE_PENALTY * torch.eye(vectors.shape[1])
         return torch.linalg.solve(gram, (weighted.T @ self.targets).double()).float()
 
     def logistic_probe(self, embedding: Tensor) -> Tensor:
         """The weights of a logistic probe, which is slower than ridge, but better with many labels and classes."""
-        vectors, start = embedding[self.rows], 10 * self.probe(embedding)
+        vectors = embedding[self.rows]
+        start = 10 * self.probe(vectors)
 
         def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
             weight = torch.tensor(flat).float().view(start.shape)

@@ -10,10 +10,11 @@ from ..storage.arrays import evenly
 from .calibration import disagreement, estimate_accuracy
 from .graph import Graph
 from .head import Head, is_stranger
-from .iterate import LOGIT_SCALE, SMOOTHING, Matcher
+from .iterate import LOGIT_SCALE, Matcher
 from .labels import Labels
 from .matched import Matched
 from .ridge import Ridge
+from .start import Starter
 from .strangers import fit_strangers
 from .votes import ClusterVotes
 
@@ -29,21 +30,22 @@ def match_by_graph(
 ) -> tuple[Matched, Head]:
     strangers = fit_strangers(embedding, graph, labels)
     known = ~_unknown(embedding, strangers, labels)
-    trusted = np.union1d(subset, labels.rows.numpy())
-    matcher = Matcher(embedding, graph, ClusterVotes(cluster, subset), trusted, known, rounds)
-    result, sizes = matcher.settle_with_sizes(matcher.cold_start(labels), labels)
+    taught = np.union1d(subset, labels.rows.numpy())
+    starter = Starter(embedding, graph, ClusterVotes(cluster, subset), labels)
+    matcher = Matcher(embedding, graph, starter.trust, taught, known, rounds)
+    result, sizes = matcher.settle_with_sizes(starter.start(labels), labels, starter.disagreement(labels))
 
-    remembered = trusted[known.numpy()[trusted]]
+    remembered = taught[known.numpy()[taught]]
     remembered = remembered[evenly(len(remembered), MEMORY)]
     logits, weight, bias, votes = result.logits, result.weight, result.bias, result.votes[remembered]
     del result
-    accuracy, held_out = _cross_check(matcher, labels, sizes, logits)
+    accuracy, held_out = _cross_check(starter, matcher, labels, sizes, logits)
 
     # The more labels there are, and the less the pool's structure explains them, the more they may overrule it.
     say = min(len(labels.rows) / len(sizes) / LABELS_PER_SAY, MOST_SAY) * min(1, (1 - accuracy) / HIGH_ERROR)
     probe = say * labels.logistic_probe(embedding)
     logits.addmm_(embedding, probe)
-    own_share = torch.tensor(1 - SMOOTHING)
+    own_share = torch.tensor(matcher.own_share)
     remembering = {"memory": embedding[remembered], "votes": votes}
     head = Head(weight=weight + probe / own_share, bias=bias, own_share=own_share, **remembering, **strangers)
     parts = (logits, torch.tensor(accuracy), sizes, ~known, graph.neighbours.int(), held_out)
@@ -75,7 +77,9 @@ def _unknown(embedding: Tensor, strangers: dict[str, Tensor], labels: Labels) ->
     return is_stranger(embedding, **strangers).index_fill_(0, labels.rows, False)
 
 
-def _cross_check(matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor) -> tuple[float, Tensor]:
+def _cross_check(
+    starter: Starter, matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor
+) -> tuple[float, Tensor]:
     """Match again on halves of the labels: the accuracy to expect, and what is made of each hidden label."""
     can_hide = (labels.targets.sum(dim=0) > 1)[labels.classes]
     if not can_hide.any():
@@ -85,7 +89,7 @@ def _cross_check(matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor
     for split in progress("cross-check", range(splits)):
         runs = []
         for half in labels.halves(split):
-            beliefs = matcher.settle(matcher.cold_start(half), half, sizes).logits.softmax(dim=1)
+            beliefs = matcher.settle(starter.start(half), half, sizes).logits.softmax(dim=1)
             held_out += beliefs[labels.rows] * torch.tensor(half.given < 0)[labels.rows, None] / splits
             runs.append(beliefs[matcher.known > 0])
         disagreements.append(disagreement(*runs))
@@ -98,5 +102,5 @@ def _cross_check(matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor
 def _accuracy_by_probe(logits: Tensor, embedding: Tensor, labels: Labels) -> float:
     """A rough guess for when no label can be held out: confidence, tempered by agreement with a probe."""
     confidence, answer = logits.softmax(dim=1).max(dim=1)
-    agrees = (embedding @ labels.probe(embedding)).argmax(dim=1) == answer
+    agrees = (embedding @ labels.probe(embedding[labels.rows])).argmax(dim=1) == answer
     return float(confidence.mean() * agrees.float().mean().sqrt())
