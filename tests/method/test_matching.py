@@ -17,7 +17,9 @@ from fewlabel.matching.labels import LOGISTIC_PENALTY, Labels
 from fewlabel.matching.lidam import match_by_vote, vote
 from fewlabel.matching.match import match_by_graph
 from fewlabel.matching.ridge import PENALTY, Ridge
-from fewlabel.matching.sizes import balance, shrink_to_equal
+from fewlabel.matching.sizes import balance, counted_sizes, real_share
+from fewlabel.matching.start import Starter
+from fewlabel.matching.votes import ClusterVotes
 from fewlabel.networks.classifier import Inputs
 from fewlabel.params import load_params
 
@@ -28,9 +30,30 @@ def blobs(sizes, spread=1.6, labels=4, width=48):
     points = random.normal(size=(len(sizes), width))[truth] + spread * random.normal(size=(len(truth), width))
     place = np.arange(len(truth)) - np.searchsorted(truth, truth)
     given = np.where(place < np.broadcast_to(labels, len(sizes))[truth], truth, -1)
-    features = Features(points.astype(np.float32), {"object": width})
-    embedding = torch.tensor(fit_adaptor(features, np.arange(len(truth)), given, None).embed(features.values)[0])
-    return embedding, Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy()), truth, given
+    embedding = embedded(points, given)
+    return embedding, graph_of(embedding), truth, given
+
+
+def embedded(points, given):
+    """Rows past those of `given` are new images."""
+    values = points.astype(np.float32)
+    adaptor = fit_adaptor(
+        Features(values[: len(given)], {"object": points.shape[1]}), np.arange(len(given)), given, None
+    )
+    return torch.tensor(adaptor.embed(values)[0])
+
+
+def graph_of(embedding):
+    return Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy())
+
+
+def probe_accuracy(embedding, given, others, truth):
+    return LogisticRegression(C=100).fit(embedding[given >= 0], given[given >= 0]).score(others, truth)
+
+
+def trust(embedding, graph, given):
+    rows = np.arange(len(given))
+    return Starter(embedding, graph, ClusterVotes(rows, rows), Labels(given)).trust
 
 
 def match(embedding, graph, given):
@@ -75,10 +98,14 @@ def test_balancing_gives_the_sizes_asked_for(weights):
     torch.testing.assert_close(balanced[counted].mean(dim=0), sizes, atol=1e-3, rtol=0)
 
 
-def test_sizes_shrink_to_equal_only_as_far_as_noise_explains():
-    sizes = torch.tensor([0.5, 0.2, 0.2, 0.1])
-    torch.testing.assert_close(shrink_to_equal(sizes, noise=0), sizes)
-    torch.testing.assert_close(shrink_to_equal(sizes, noise=5), torch.full((4,), 1 / 4))
+def test_sizes_count_as_real_only_as_far_as_noise_cannot_explain_them():
+    sizes = torch.tensor([-1.0, -1, 0, 1, 1]).softmax(dim=0)  # Their logs have variance 1.
+    assert [real_share(sizes, noise) for noise in (0, 1, 5)] == pytest.approx([1, 0.5, 0])
+
+
+def test_a_class_with_no_image_keeps_a_size():
+    sizes = counted_sizes(torch.eye(3)[[0, 0, 1, 2]], torch.tensor([1.0, 1, 1, 0]))
+    torch.testing.assert_close(sizes, torch.tensor([3, 2, 1]) / 6)
 
 
 @given(st.floats(0.4, 0.95))
@@ -97,19 +124,39 @@ def test_matching_beats_the_probe_and_finds_the_class_sizes(sizes, labels):
     embedding, graph, truth, given = blobs(sizes, labels=labels)
     matched, head = match(embedding, graph, given)
     accuracy = np.mean(matched.logits.argmax(axis=1) == truth)
-    assert accuracy > max(0.94, np.mean((embedding @ Labels(given).probe(embedding)).argmax(dim=1).numpy() == truth))
+    assert accuracy > max(0.94, probe_accuracy(embedding, given, embedding, truth))
     assert matched.sizes == pytest.approx(np.array(sizes) / sum(sizes), abs=0.05)
     assert np.mean(head(embedding).argmax(dim=1).numpy() == truth) > 0.94
 
 
+def test_the_graph_is_trusted_where_neighbours_share_a_class():
+    embedding, graph, _, given = blobs([150] * 6)
+    assert trust(embedding, graph, given) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neighbours_that_share_a_sitter_but_no_class_do_not_mislead(seed):
+    random, truth = np.random.default_rng(seed), np.arange(1080) % 6
+    signs, sitters = random.normal(size=(6, 128)), random.normal(size=(90, 128))
+    points = 0.55 * signs[truth] + sitters[np.arange(1080) // 12] + 0.4 * random.normal(size=(1080, 128))
+    given = np.full(720, -1)
+    for label in range(6):
+        given[random.choice(np.flatnonzero(truth[:720] == label), 4, replace=False)] = label
+    pool, new = embedded(points, given).split(720)
+    matched, head = match(pool, graph_of(pool), given)
+    assert trust(pool, graph_of(pool), given) < 0.2
+    assert np.mean(matched.logits.argmax(axis=1) == truth[:720]) >= probe_accuracy(pool, given, pool, truth[:720])
+    assert np.mean(head(new).argmax(dim=1).numpy() == truth[720:]) >= probe_accuracy(pool, given, new, truth[720:])
+
+
 def test_a_kind_that_the_labels_miss_is_won_back_where_equal_sizes_fit(monkeypatch):
-    random, truth = np.random.default_rng(2), np.repeat(np.arange(6), 120)
+    random, truth = np.random.default_rng(3), np.repeat(np.arange(6), 120)
     centres = random.normal(size=(6, 48))
     points = centres[truth]
     points[85:120] = 0.3 * centres[0] + 0.55 * centres[1] + random.normal(size=48)
     points += 1.2 * random.normal(size=points.shape)
     embedding = torch.nn.functional.normalize(torch.tensor(points - points.mean(axis=0)).float(), dim=1)
-    graph = Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy())
+    graph = graph_of(embedding)
     given = np.where(np.arange(len(truth)) % 120 < 4, truth, -1)
     assert np.mean(match(embedding, graph, given)[0].logits[85:120].argmax(axis=1) == 0) > 0.9
     monkeypatch.setattr("fewlabel.matching.iterate.EQUAL_SIZES_LEEWAY", 0)

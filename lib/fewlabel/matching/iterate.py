@@ -14,9 +14,11 @@ from .start import Start
 
 LOGIT_SCALE = 10.0
 SMOOTHING = 0.3
-HANDICAP = 0.45
+HANDICAP = 0.35
 """The share of its typical score that each class gives up."""
 ANCHOR, ANCHOR_WITHOUT_TRUST = 0.5, 3.0
+MOST_NOISE = 0.27
+"""In the log of a class's size. Beyond this, errors fall on all classes alike."""
 EQUAL_SIZES_LEEWAY = 1.05
 """Forced on a long-tailed pool, equal sizes part about twice as many neighbours."""
 EQUAL_SIZES_MOST_MOVED = 0.1
@@ -51,7 +53,7 @@ class Matcher:
         """The last round, and the class sizes that it was held to."""
         # The less sure the start, the more of the classes' difference in size is error.
         doubt = float(self.known @ (1 - start.logs.amax(dim=1).exp()) / self.known.sum())
-        real = real_share(counted_sizes(start.logs, self.known), noise=max(doubt, disagreement))
+        real = real_share(counted_sizes(start.logs, self.known), noise=min(max(doubt, disagreement), MOST_NOISE))
         equal = torch.full((start.logs.shape[1],), 1 / start.logs.shape[1])
         even = self.settle(start, labels, equal)
         if not real:

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from .graph import Graph
 
-PROBE_PENALTY = 0.3
+PROBE_PENALTY = 0.2
 LOGISTIC_PENALTY = 0.02
 MOST_LOGISTIC_WORK = 100_000_000
 """Labels times classes times iterations."""

@@ -13,10 +13,10 @@ from .graph import Graph
 from .labels import Labels
 from .votes import ClusterVotes
 
-EMPHASIS = 0.3
+EMPHASIS = 0.4
 """A few labels can only pin down the strongest directions, so each is scaled by this power of its variance."""
 REACH, STEPS = 0.85, 4
-EVIDENCE_WEIGHT, PRIOR_LOG_ODDS = 3.0, 0.5
+EVIDENCE_WEIGHT = 3.0
 TRUST_WITHOUT_EVIDENCE = 0.9
 SHARPNESS = 1.5
 SPLITS = 4
@@ -68,7 +68,7 @@ class Starter:
             return TRUST_WITHOUT_EVIDENCE
         places = torch.searchsorted(self.rows, rows)
         own, smooth = (marginal_likelihood(seen[places], labels.classes[places]) for seen in (self.own, self.smooth))
-        return float(torch.tensor(EVIDENCE_WEIGHT * (smooth - own) + PRIOR_LOG_ODDS).sigmoid())
+        return float(torch.tensor(EVIDENCE_WEIGHT * (smooth - own)).sigmoid())
 
     def _scores(self, labels: Labels) -> tuple[Tensor, Tensor]:
         places = torch.searchsorted(self.rows, labels.rows)
