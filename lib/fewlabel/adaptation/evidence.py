@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-MOST_WITNESSES, MOST_PER_CLASS = 400, 25
+MOST_WITNESSES = 400
 SPLITS = 8
 NOISES = torch.tensor([0.03, 0.1, 0.3, 1.0], dtype=torch.float64)[:, None]
 SHARPNESSES = torch.tensor([2.0, 3, 4, 6, 8, 11, 16, 22])[:, None, None]
@@ -13,7 +13,7 @@ SHARPNESSES = torch.tensor([2.0, 3, 4, 6, 8, 11, 16, 22])[:, None, None]
 
 def witnesses(given: np.ndarray) -> np.ndarray:
     """Labelled rows to weigh evidence on: of classes that have two to compare, if there are two such."""
-    each = np.clip(MOST_WITNESSES // (given.max() + 1), 4, MOST_PER_CLASS)
+    each = max(4, MOST_WITNESSES // (given.max() + 1))
     by_class = [np.flatnonzero(given == label)[:each] for label in range(given.max() + 1)]
     usable = [rows for rows in by_class if len(rows) > 1]
     return np.concatenate(usable)[:MOST_WITNESSES] if len(usable) > 1 else np.empty(0, np.int64)

@@ -19,7 +19,7 @@ from .strangers import fit_strangers
 from .votes import ClusterVotes
 
 MEMORY = 20_000
-LABELS_PER_SAY, MOST_SAY, HIGH_ERROR = 10, 4, 0.12
+LABELS_PER_SAY, MOST_SAY, HIGH_ERROR = 10, 10, 0.12
 SPLITS = 3
 ONE_SPLIT_FROM = 2_000_000
 """Images times classes. With that many, one split of the labels is steady enough."""

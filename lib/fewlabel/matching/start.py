@@ -54,7 +54,8 @@ class Starter:
         scores, weight = self._scores(labels)
         # With a label or two per class, their flow reaches parts of a class that no probe does.
         flow = F.normalize(F.normalize(labels.flow(self.graph), p=1, dim=0), p=1, dim=1, eps=1e-30)
-        scores.add_(flow.add_(1e-6).log_(), alpha=self.trust * scores.shape[1] / len(labels.rows))
+        scarcity = float(labels.targets.sum(dim=0).reciprocal().mean())
+        scores.add_(flow.add_(1e-6).log_(), alpha=self.trust * scarcity)
         return Start(self.votes.sway(scores.softmax(dim=1)).clamp_(min=1e-12).log_(), weight)
 
     def disagreement(self, labels: Labels) -> float:
