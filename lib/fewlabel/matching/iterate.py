@@ -13,6 +13,7 @@ from .sizes import balance, counted_sizes, real_share
 from .start import Start
 
 LOGIT_SCALE = 10.0
+FIRST_SHARPNESS = 1.5
 SMOOTHING = 0.3
 HANDICAP = 0.35
 """The share of its typical score that each class gives up."""
@@ -64,7 +65,7 @@ class Matcher:
 
     def settle(self, start: Start, labels: Labels, sizes: Tensor | None) -> Round:
         """With no `sizes`, the classes may take any."""
-        logits = 1.5 * start.logs
+        logits = FIRST_SHARPNESS * start.logs
         logits += self._balance(logits, sizes)
         for _ in range(self.rounds):
             result = self._round(logits, start, labels, sizes)

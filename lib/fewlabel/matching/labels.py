@@ -22,8 +22,10 @@ class Labels:
         self.rows = torch.tensor(np.flatnonzero(given >= 0))
         self.classes = torch.tensor(given[given >= 0])
         self.targets = F.one_hot(self.classes).float()
-        counts = self.targets.sum(dim=0)
-        self.weights = (counts.mean() / counts)[self.classes]
+        self.counts = self.targets.sum(dim=0)
+        self.per_class = 1 / float(self.counts.reciprocal().mean())
+        """The harmonic mean, as the classes with fewest are the hard ones."""
+        self.weights = (self.counts.mean() / self.counts)[self.classes]
         """They make each class count the same, however many labels it has."""
 
     def flow(self, graph: Graph) -> Tensor:

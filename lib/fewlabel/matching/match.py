@@ -81,7 +81,7 @@ def _cross_check(
     starter: Starter, matcher: Matcher, labels: Labels, sizes: Tensor, logits: Tensor
 ) -> tuple[float, Tensor]:
     """Match again on halves of the labels: the accuracy to expect, and what is made of each hidden label."""
-    can_hide = (labels.targets.sum(dim=0) > 1)[labels.classes]
+    can_hide = (labels.counts > 1)[labels.classes]
     if not can_hide.any():
         return _accuracy_by_probe(logits, matcher.embedding, labels), labels.targets
     splits = SPLITS if logits.numel() < ONE_SPLIT_FROM else 1

@@ -18,7 +18,8 @@ EMPHASIS = 0.4
 REACH, STEPS = 0.85, 4
 EVIDENCE_WEIGHT = 3.0
 TRUST_WITHOUT_EVIDENCE = 0.9
-SHARPNESS = 1.5
+SHARPNESS, SHARP_FROM = 1.5, 4
+"""With fewer labels per class than that, the probes speak more softly."""
 SPLITS = 4
 
 
@@ -48,20 +49,21 @@ class Starter:
             squares += piece.square_().sum(dim=1, keepdim=True)
         self.smooth, self.lengths = F.normalize(smooth, dim=1), squares.sqrt_().clamp_(min=1e-12)
         self.trust = self._trust(labels)
+        self.sharpness = SHARPNESS * min(1, labels.per_class / SHARP_FROM) ** 0.5
 
     def start(self, labels: Labels) -> Start:
         """From all the labels, or some of them."""
         scores, weight = self._scores(labels)
         # With a label or two per class, their flow reaches parts of a class that no probe does.
         flow = F.normalize(F.normalize(labels.flow(self.graph), p=1, dim=0), p=1, dim=1, eps=1e-30)
-        scarcity = float(labels.targets.sum(dim=0).reciprocal().mean())
-        scores.add_(flow.add_(1e-6).log_(), alpha=self.trust * scarcity)
+        scores.add_(flow.add_(1e-6).log_(), alpha=self.trust / labels.per_class)
         return Start(self.votes.sway(scores.softmax(dim=1)).clamp_(min=1e-12).log_(), weight)
 
     def disagreement(self, labels: Labels) -> float:
-        """How often two halves of the labels give an image different classes."""
+        """How often two halves of the labels give an image different classes. A lone label can't vouch for itself."""
         answers = ([self._scores(half)[0].argmax(dim=1) for half in labels.halves(seed)] for seed in range(SPLITS))
-        return float(np.mean([(first != second).float().mean() for first, second in answers]))
+        lone = (labels.counts == 1).float().mean()
+        return max(float(lone), float(np.mean([(first != second).float().mean() for first, second in answers])))
 
     def _trust(self, labels: Labels) -> float:
         rows = torch.tensor(witnesses(labels.given))
@@ -77,6 +79,6 @@ class Starter:
         weight, smooth_weight = (each - each.mean(dim=1, keepdim=True) for each in weights)
         own = self.embedding @ weight
         smooth = self.graph.spread(self.embedding @ smooth_weight, REACH, STEPS).div_(self.lengths)
-        own_scale = SHARPNESS * (1 - self.trust) / (float(own.std()) + 1e-12)
-        smooth_scale = SHARPNESS * self.trust / (float(smooth.std()) + 1e-12)
+        own_scale = self.sharpness * (1 - self.trust) / (float(own.std()) + 1e-12)
+        smooth_scale = self.sharpness * self.trust / (float(smooth.std()) + 1e-12)
         return own.mul_(own_scale).add_(smooth, alpha=smooth_scale), own_scale * weight
