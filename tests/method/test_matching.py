@@ -129,6 +129,11 @@ def test_matching_beats_the_probe_and_finds_the_class_sizes(sizes, labels):
     assert np.mean(head(embedding).argmax(dim=1).numpy() == truth) > 0.94
 
 
+def test_the_noise_of_single_labels_is_not_taken_for_unequal_sizes():
+    embedding, graph, _, given = blobs([30] * 30, spread=1.8, labels=1)
+    assert match(embedding, graph, given)[0].sizes == pytest.approx(1 / 30, rel=0.1)
+
+
 def test_the_graph_is_trusted_where_neighbours_share_a_class():
     embedding, graph, _, given = blobs([150] * 6)
     assert trust(embedding, graph, given) > 0.95

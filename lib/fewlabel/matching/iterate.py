@@ -54,7 +54,8 @@ class Matcher:
         """The last round, and the class sizes that it was held to."""
         # The less sure the start, the more of the classes' difference in size is error.
         doubt = float(self.known @ (1 - start.logs.amax(dim=1).exp()) / self.known.sum())
-        real = real_share(counted_sizes(start.logs, self.known), noise=min(max(doubt, disagreement), MOST_NOISE))
+        noise = min(max(doubt, disagreement), MOST_NOISE / labels.steadiness)
+        real = real_share(counted_sizes(start.logs, self.known), noise)
         equal = torch.full((start.logs.shape[1],), 1 / start.logs.shape[1])
         even = self.settle(start, labels, equal)
         if not real:

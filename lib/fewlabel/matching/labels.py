@@ -11,6 +11,7 @@ from .graph import Graph
 
 PROBE_PENALTY = 0.2
 LOGISTIC_PENALTY = 0.02
+STEADY_FROM = 4
 MOST_LOGISTIC_WORK = 100_000_000
 """Labels times classes times iterations."""
 
@@ -25,6 +26,8 @@ class Labels:
         self.counts = self.targets.sum(dim=0)
         self.per_class = 1 / float(self.counts.reciprocal().mean())
         """The harmonic mean, as the classes with fewest are the hard ones."""
+        self.steadiness = min(1, self.per_class / STEADY_FROM) ** 0.5
+        """Below 1 where there are so few that what they say is noisier than usual."""
         self.weights = (self.counts.mean() / self.counts)[self.classes]
         """They make each class count the same, however many labels it has."""
 

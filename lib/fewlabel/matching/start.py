@@ -18,8 +18,7 @@ EMPHASIS = 0.4
 REACH, STEPS = 0.85, 4
 EVIDENCE_WEIGHT = 3.0
 TRUST_WITHOUT_EVIDENCE = 0.9
-SHARPNESS, SHARP_FROM = 1.5, 4
-"""With fewer labels per class than that, the probes speak more softly."""
+SHARPNESS = 1.5
 SPLITS = 4
 
 
@@ -49,7 +48,7 @@ class Starter:
             squares += piece.square_().sum(dim=1, keepdim=True)
         self.smooth, self.lengths = F.normalize(smooth, dim=1), squares.sqrt_().clamp_(min=1e-12)
         self.trust = self._trust(labels)
-        self.sharpness = SHARPNESS * min(1, labels.per_class / SHARP_FROM) ** 0.5
+        self.sharpness = SHARPNESS * labels.steadiness
 
     def start(self, labels: Labels) -> Start:
         """From all the labels, or some of them."""
