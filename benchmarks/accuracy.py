@@ -49,8 +49,8 @@ overlay(
     VARIANTS["fixmatch"], settings(["dymatch.thresholds=fixed", "dymatch.consistency=none", "dymatch.loss_weight=1"])
 )
 # What two cores can run of `paper`: each of its three networks is a head on the cached features.
-for stage, steps, lr in (("dam", 500, 0.01), ("match", 300, 0.01)):
-    VARIANTS["paper-frozen"][stage]["training"] = {"network": "features", "steps": steps, "lr": lr}
+for stage in ("dam", "match"):
+    del VARIANTS["paper-frozen"][stage]["training"]
 VARIANTS["paper-frozen"]["dymatch"] |= {"network": "features", "steps": 1000}
 PEERS = {
     "probe": lambda: LogisticRegression(C=100, max_iter=1000),

@@ -29,12 +29,12 @@ SETTLED = 0.001
 
 @dataclass(frozen=True)
 class Round:
-    """The logits are `own_share * embedding @ weight + the neighbours' votes + bias`."""
+    """The logits are the smoothed `embedding @ weight + intercept`, plus the anchored start, plus `bias`."""
 
     logits: Tensor
     weight: Tensor
+    intercept: Tensor
     bias: Tensor
-    votes: Tensor
 
 
 class Matcher:
@@ -76,6 +76,18 @@ class Matcher:
                 break
         return result
 
+    def for_new_images(self, last: Round, start: Start, rows: np.ndarray) -> dict[str, Tensor]:
+        """A head's parts. What an image's own features can't give, its neighbours among `rows` vote for."""
+        memory, anchored = self.embedding[rows], self.anchor * start.logs[rows]
+        smoothed = last.logits[rows] - anchored - last.bias
+        return {
+            "weight": last.weight + self.anchor / self.own_share * start.weight,
+            "bias": last.bias + self.own_share * last.intercept,
+            "own_share": torch.tensor(self.own_share),
+            "memory": memory,
+            "votes": (1 - self.own_share) * smoothed + anchored - self.anchor * memory @ start.weight,
+        }
+
     def _mends(self, even: Tensor, estimated: Tensor) -> bool:
         """A class seems small when its labels miss a whole kind of it. Equal sizes win that kind back in one piece."""
         new, old = even.argmax(dim=1), estimated.argmax(dim=1)
@@ -98,9 +110,6 @@ class Matcher:
         scale = LOGIT_SCALE / float(typical.mean())
         # Small classes score low under least squares. Left so, they would shrink round by round.
         bias = -scale * self.handicap * typical
-        logits = torch.add(scores.mul_(scale), start.logs, alpha=self.anchor).add_(bias)
+        logits = scores.mul_(scale).add_(start.logs, alpha=self.anchor).add_(bias)
         balancing = self._balance(logits, sizes)
-        votes = scores.mul_(1 - self.own_share).add_(start.logs, alpha=self.anchor)
-        votes.addmm_(self.embedding, start.weight, alpha=-self.anchor)
-        weight = scale * weight + self.anchor / self.own_share * start.weight
-        return Round(logits.add_(balancing), weight, bias + balancing + self.own_share * scale * intercept, votes)
+        return Round(logits.add_(balancing), scale * weight, scale * intercept, bias + balancing)

@@ -33,23 +33,20 @@ def match_by_graph(
     taught = np.union1d(subset, labels.rows.numpy())
     starter = Starter(embedding, graph, ClusterVotes(cluster, subset), labels)
     matcher = Matcher(embedding, graph, starter.trust, taught, known, rounds)
-    result, sizes = matcher.settle_with_sizes(starter.start(labels), labels, starter.disagreement(labels))
-
+    start = starter.start(labels)
+    last, sizes = matcher.settle_with_sizes(start, labels, starter.disagreement(labels))
     remembered = taught[known.numpy()[taught]]
-    remembered = remembered[evenly(len(remembered), MEMORY)]
-    logits, weight, bias, votes = result.logits, result.weight, result.bias, result.votes[remembered]
-    del result
+    logits, learned = last.logits, matcher.for_new_images(last, start, remembered[evenly(len(remembered), MEMORY)])
+    del start
     accuracy, held_out = _cross_check(starter, matcher, labels, sizes, logits)
 
     # The more labels there are, and the less the pool's structure explains them, the more they may overrule it.
     say = min(len(labels.rows) / len(sizes) / LABELS_PER_SAY, MOST_SAY) * min(1, (1 - accuracy) / HIGH_ERROR)
     probe = say * labels.logistic_probe(embedding)
     logits.addmm_(embedding, probe)
-    own_share = torch.tensor(matcher.own_share)
-    remembering = {"memory": embedding[remembered], "votes": votes}
-    head = Head(weight=weight + probe / own_share, bias=bias, own_share=own_share, **remembering, **strangers)
+    learned["weight"] += probe / matcher.own_share
     parts = (logits, torch.tensor(accuracy), sizes, ~known, graph.neighbours.int(), held_out)
-    return Matched(*(part.numpy() for part in parts)), head
+    return Matched(*(part.numpy() for part in parts)), Head(**learned, **strangers)
 
 
 def match_by_probe(embedding: Tensor, graph: Graph, labels: Labels) -> tuple[Matched, Head]:

@@ -60,9 +60,11 @@ class Starter:
 
     def disagreement(self, labels: Labels) -> float:
         """How often two halves of the labels give an image different classes. A lone label can't vouch for itself."""
+        lone = float((labels.counts == 1).float().mean())
+        if lone == 1:
+            return lone
         answers = ([self._scores(half)[0].argmax(dim=1) for half in labels.halves(seed)] for seed in range(SPLITS))
-        lone = (labels.counts == 1).float().mean()
-        return max(float(lone), float(np.mean([(first != second).float().mean() for first, second in answers])))
+        return max(lone, float(np.mean([(first != second).float().mean() for first, second in answers])))
 
     def _trust(self, labels: Labels) -> float:
         rows = torch.tensor(witnesses(labels.given))
