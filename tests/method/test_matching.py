@@ -17,7 +17,7 @@ from fewlabel.matching.labels import LOGISTIC_PENALTY, Labels
 from fewlabel.matching.lidam import match_by_vote, vote
 from fewlabel.matching.match import match_by_graph
 from fewlabel.matching.ridge import PENALTY, Ridge
-from fewlabel.matching.sizes import balance, counted_sizes, real_share
+from fewlabel.matching.sizes import balance, counted_sizes, real_shares, shrunk
 from fewlabel.matching.start import Starter
 from fewlabel.matching.votes import ClusterVotes
 from fewlabel.networks.classifier import Inputs
@@ -100,7 +100,27 @@ def test_balancing_gives_the_sizes_asked_for(weights):
 
 def test_sizes_count_as_real_only_as_far_as_noise_cannot_explain_them():
     sizes = torch.tensor([-1.0, -1, 0, 1, 1]).softmax(dim=0)  # Their logs have variance 1.
-    assert [real_share(sizes, noise) for noise in (0, 1, 5)] == pytest.approx([1, 0.5, 0])
+    for noise, share in ((0, 1), (1, 0.5), (5, 0)):
+        assert real_shares(sizes, torch.full((5,), noise)).tolist() == pytest.approx([share] * 5)
+
+
+def test_the_size_of_a_class_with_few_labels_is_shrunk_the_most():
+    sizes = torch.tensor([-1.0, -1, 0, 1, 1]).softmax(dim=0)
+    logs = shrunk(sizes, real_shares(sizes, torch.tensor([100, 0.01, 0.01, 0.01, 0.01]))).log()
+    assert (logs - logs[2]).tolist() == pytest.approx([0.25, -1, 0, 1, 1], abs=0.01)
+
+
+def test_a_class_does_not_seem_larger_for_having_more_labels(monkeypatch):
+    embedding, graph, _, given = blobs([100] * 8, spread=2.4, labels=[2] * 4 + [12] * 4, width=128)
+    rows, labels = np.arange(len(given)), Labels(given)
+
+    def share_of_the_well_labelled():
+        start = Starter(embedding, graph, ClusterVotes(rows, rows), labels).start(labels)
+        return float((start.logs.argmax(dim=1) >= 4).float().mean())
+
+    fair = share_of_the_well_labelled()
+    monkeypatch.setattr("fewlabel.matching.start.HEAD_START", 0)
+    assert 0.5 <= fair < share_of_the_well_labelled() - 0.01
 
 
 def test_a_class_with_no_image_keeps_a_size():

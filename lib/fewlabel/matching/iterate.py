@@ -9,7 +9,7 @@ from torch import Tensor
 from .graph import Graph
 from .labels import Labels
 from .ridge import Ridge
-from .sizes import balance, counted_sizes, real_share
+from .sizes import balance, counted_sizes, real_shares, shrunk
 from .start import Start
 
 LOGIT_SCALE = 10.0
@@ -55,12 +55,12 @@ class Matcher:
         # The less sure the start, the more of the classes' difference in size is error.
         doubt = float(self.known @ (1 - start.logs.amax(dim=1).exp()) / self.known.sum())
         noise = min(max(doubt, disagreement), MOST_NOISE / labels.steadiness)
-        real = real_share(counted_sizes(start.logs, self.known), noise)
+        real = real_shares(counted_sizes(start.logs, self.known), noise * (labels.per_class / labels.counts).sqrt())
         equal = torch.full((start.logs.shape[1],), 1 / start.logs.shape[1])
         even = self.settle(start, labels, equal)
-        if not real:
+        if not real.any():
             return even, equal
-        sizes = (real * counted_sizes(self.settle(start, labels, None).logits, self.known).log()).softmax(dim=0)
+        sizes = shrunk(counted_sizes(self.settle(start, labels, None).logits, self.known), real)
         estimated = self.settle(start, labels, sizes)
         return (even, equal) if self._mends(even.logits, estimated.logits) else (estimated, sizes)
 

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 
 def balance(logits: Tensor, counted: Tensor, sizes: Tensor, iterations: int = 10) -> Tensor:
@@ -21,7 +22,16 @@ def counted_sizes(logits: Tensor, counted: Tensor) -> Tensor:
     return counts / counts.sum()
 
 
-def real_share(sizes: Tensor, noise: float) -> float:
-    """James-Stein: how much of the log sizes' spread errors of size `noise` cannot explain."""
-    explained = max(0, len(sizes) - 3) / (len(sizes) - 1) * noise**2
-    return max(0.0, 1 - explained / max(float(sizes.log().var()), 1e-12))
+def real_shares(sizes: Tensor, noises: Tensor) -> Tensor:
+    """James-Stein: how much of each log size's departure its error, of deviation `noises`, cannot explain."""
+    logs, weights = sizes.log(), F.normalize((noises + 1e-6) ** -2, p=1, dim=0)
+    spread = weights @ (logs - weights @ logs).square() / (1 - weights @ weights)
+    errors = max(0, len(sizes) - 3) / (len(sizes) - 1) * noises.square()
+    real = (spread - weights @ errors).clamp(min=0)
+    return real / (real + errors).clamp(min=1e-12)
+
+
+def shrunk(sizes: Tensor, real: Tensor) -> Tensor:
+    """Each size, moved towards the typical one until its `real` share of the difference is left."""
+    logs = sizes.log()
+    return (real * (logs - real @ logs / real.sum())).softmax(dim=0)

@@ -20,6 +20,8 @@ EVIDENCE_WEIGHT = 3.0
 TRUST_WITHOUT_EVIDENCE = 0.9
 SHARPNESS = 1.5
 SPLITS = 4
+HEAD_START, HEAD_START_UP_TO = 0.15, 16
+"""A probe's scores for a class grow as about this power of its number of labels, and then level off."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ class Starter:
 
     def _scores(self, labels: Labels) -> tuple[Tensor, Tensor]:
         places = torch.searchsorted(self.rows, labels.rows)
-        weights = (self.emphasis[:, None] * labels.probe(seen[places]) for seen in (self.own, self.smooth))
+        scales = self.emphasis[:, None] / labels.counts.clamp(max=HEAD_START_UP_TO) ** HEAD_START
+        weights = (scales * labels.probe(seen[places]) for seen in (self.own, self.smooth))
         weight, smooth_weight = (each - each.mean(dim=1, keepdim=True) for each in weights)
         own = self.embedding @ weight
         smooth = self.graph.spread(self.embedding @ smooth_weight, REACH, STEPS).div_(self.lengths)
