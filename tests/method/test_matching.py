@@ -154,6 +154,16 @@ def test_the_noise_of_single_labels_is_not_taken_for_unequal_sizes():
     assert match(embedding, graph, given)[0].sizes == pytest.approx(1 / 30, rel=0.1)
 
 
+def test_single_labels_tell_an_easy_job_from_a_hard_one_and_promise_no_more_than_they_give():
+    expected = []
+    for spread in (1, 2.2, 3):
+        embedding, graph, truth, given = blobs([100] * 8, spread, labels=1)
+        matched, _ = match(embedding, graph, given)
+        assert matched.accuracy <= np.mean(matched.logits.argmax(axis=1) == truth)
+        expected.append(matched.accuracy)
+    assert expected[0] > 0.95 > expected[1] > 0.5 > expected[2]
+
+
 def test_the_graph_is_trusted_where_neighbours_share_a_class():
     embedding, graph, _, given = blobs([150] * 6)
     assert trust(embedding, graph, given) > 0.95
