@@ -13,7 +13,7 @@ labels:
 extract:
   weights: null # a local weights file for the backbone
   size: auto # the backbone's input, in pixels
-  views: true # also describe texture, layout and style, from the inner layers
+  views: true # also describe texture, middle, layout and style, from the inner layers
   int8: auto # integer arithmetic on a CPU; auto: for the default backbone
   torchrun: null # such as "--nproc-per-node=gpu"
 cluster:

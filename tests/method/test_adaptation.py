@@ -14,6 +14,7 @@ from fewlabel.networks.classifier import Inputs
 from fewlabel.params import Training
 
 COUNT, WIDTH = 600, 24
+VIEWS = ("object", "texture", "middle", "layout")
 CLASS, DOMAIN = np.arange(COUNT) % 3, np.arange(COUNT) // 3 % 2
 GIVEN = np.where(np.arange(COUNT) < 18, CLASS, -1)
 
@@ -25,7 +26,7 @@ def fitted(style_of, **views):
     def view(factors):
         return random.normal(size=(COUNT, WIDTH)) + sum(s * random.normal(size=(3, WIDTH))[f] for f, s in factors)
 
-    views = {name: views.get(name, []) for name in ("object", "texture", "layout")} | {"style": [(style_of, 5)]}
+    views = {name: views.get(name, []) for name in VIEWS} | {"style": [(style_of, 5)]}
     features = Features(np.hstack([view(f) for f in views.values()]).astype(np.float32), dict.fromkeys(views, WIDTH))
     centroids = np.stack([features.directions("style")[style_of == group].mean(axis=0) for group in set(style_of)])
     adaptor = fit_adaptor(features, np.arange(COUNT), GIVEN, Styles(centroids, np.zeros(len(centroids), int)))
@@ -43,9 +44,9 @@ def test_styles_that_are_the_classes_are_not_aligned():
     assert len(fitted(CLASS, object=[(CLASS, 1)])[0].styles) == 1
 
 
-@pytest.mark.parametrize("index", range(3))
+@pytest.mark.parametrize("index", range(len(VIEWS)))
 def test_the_view_that_holds_the_classes_gets_the_weight(index):
-    assert fitted(DOMAIN, **{("object", "texture", "layout")[index]: [(CLASS, 1)]})[0].mix[index] > 0.7
+    assert fitted(DOMAIN, **{VIEWS[index]: [(CLASS, 1)]})[0].mix[index] > 0.7
 
 
 def test_the_left_out_likelihood_equals_refitting():

@@ -9,6 +9,7 @@ from fewlabel.networks.encoder import Encoder
 from fewlabel.networks.inference import run_rows
 from fewlabel.networks.pretrained import pretrained_encoder
 from fewlabel.networks.wide_resnet import wide_resnet
+from fewlabel.storage.files import read_json, write_json
 
 PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(6, 6, 3), dtype=np.uint8)).resize((48, 48))
 PIXELS = torch.tensor(np.array(PICTURE))[None]
@@ -25,12 +26,36 @@ def test_features_equal_timms_with_its_own_preprocessing(name, tmp_path):
     expected = timm.data.create_transform(**config | {"input_size": (3, *[encoder.spec.size] * 2)})(PICTURE)[None]
     images = encoder.resize(PIXELS)
     assert ((images - encoder.mean) / encoder.std - expected).abs().max() < 0.03
-    assert list(encoder.widths()) == ["object", "texture", "layout", "style"]
+    assert list(encoder.widths()) == ["object", "texture", "middle", "layout", "style"]
     assert torch.cosine_similarity(encoder.views(images)["object"], reference(expected)) > 0.999
 
     encoder.save(tmp_path / "saved")
     loaded = Encoder.load(tmp_path / "saved")
     assert loaded.origin == encoder.origin and torch.equal(loaded(loaded.resize(PIXELS)), encoder(images))
+
+
+def test_the_middle_view_leaves_out_the_edge_of_the_image(tmp_path):
+    encoder = pretrained_encoder(
+        "test_vit", 160, views=True, weights=write_weights(tmp_path / "w.safetensors", "test_vit")
+    )
+    for block in encoder.network.blocks:  # Without attention, a patch's features are its own.
+        block.attn.proj.weight.data.zero_()
+    images = torch.rand(160, 160, generator=torch.Generator().manual_seed(0)).repeat(3, 3, 1, 1)
+    images[1, :, :32], images[2, :, 32:48, 32:48] = 0, 0
+    views = encoder.views(images)
+    moved = {name: ((view[1:] - view[0]).abs().amax(dim=1) > 1e-4).tolist() for name, view in views.items()}
+    assert (moved["texture"], moved["middle"]) == ([True, True], [False, True])
+
+
+def test_a_backbone_saved_in_format_2_keeps_its_views(job, tmp_path):
+    encoder = pretrained_encoder("test_vit", side=48, views=True, weights=job / "tiny.safetensors")
+    encoder.save(tmp_path)
+    write_json(
+        tmp_path / "encoder.json", {k: v for k, v in read_json(tmp_path / "encoder.json").items() if k != "middle"}
+    )
+    images = encoder.resize(PIXELS)
+    expected = [encoder.views(images)[name] for name in ("object", "texture", "layout", "style")]
+    assert torch.equal(Encoder.load(tmp_path)(images), torch.cat(expected, dim=1))
 
 
 def test_only_the_top_blocks_train(job):

@@ -12,6 +12,7 @@ from PIL import Image
 
 import fewlabel
 from fewlabel.inputs.tables import read_csv
+from fewlabel.model.folder import FORMAT
 from fewlabel.params import read_yaml
 from fewlabel.storage.files import read_json, write_json
 
@@ -114,7 +115,7 @@ def test_a_missing_broken_or_newer_model_is_named(project, job, tmp_path):
     assert "--model" in cli(tmp_path, "predict", job / "pool", ok=False)
     (project / MODEL / "head.safetensors").write_bytes(b"half")
     assert "is incomplete" in cli(project, "predict", job / "pool", ok=False)
-    write_json(project / MODEL / "model.json", {"format": 3})
+    write_json(project / MODEL / "model.json", {"format": FORMAT + 1})
     assert "Upgrade fewlabel" in cli(project, "predict", job / "pool", ok=False)
 
 

@@ -27,7 +27,7 @@ OBJECT_PRIOR = 3.0
 """The log odds of the backbone's own output over an inner view, before any label is seen."""
 AGREEMENT_WEIGHT = 20.0
 """Five points of agreement count as much as one nat of likelihood."""
-MIX_WITHOUT_EVIDENCE = (0.8, 0.1, 0.1)
+OBJECT_SHARE_WITHOUT_EVIDENCE = 0.8
 
 
 def fit_adaptor(features: Features, subset: np.ndarray, given: np.ndarray, styles: Styles | None) -> Adaptor:
@@ -38,7 +38,7 @@ def fit_adaptor(features: Features, subset: np.ndarray, given: np.ndarray, style
         widths=torch.tensor(widths),
         mean=mean,
         centre=_centre(features, mean, given),
-        mix=torch.tensor(MIX_WITHOUT_EVIDENCE if views > 1 else [1.0]),
+        mix=_mix_without_evidence(views),
         styles=torch.zeros(1, widths[-1]),
         shifts=torch.zeros(1, sum(widths[:views])),
         projection=torch.empty(0),
@@ -62,6 +62,11 @@ def _centre(features: Features, mean: Tensor, given: np.ndarray) -> Tensor:
     centre = mean.clone()
     centre[:width].lerp_(torch.tensor(between[:width]), min(1.0, 3 / float(classes)))
     return centre
+
+
+def _mix_without_evidence(views: int) -> Tensor:
+    inner = torch.ones(views - 1) * (1 - OBJECT_SHARE_WITHOUT_EVIDENCE) / (views - 1)
+    return torch.cat([1 - inner.sum(dim=0, keepdim=True), inner])
 
 
 def _choose_mix(adaptor: Adaptor, seen: Tensor, labels: Tensor) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from ..storage.arrays import mapped, pieces
 from ..storage.files import read_json
 
-OBJECT, TEXTURE, LAYOUT, STYLE = "object", "texture", "layout", "style"
-"""The backbone's output; the mean and a coarse grid of an inner layer; the spread of the first layer."""
+OBJECT, TEXTURE, MIDDLE, LAYOUT, STYLE = "object", "texture", "middle", "layout", "style"
+"""The backbone's output; an inner layer's mean, central mean and coarse grid; the spread of the first layer."""
 
 
 @dataclass(frozen=True)

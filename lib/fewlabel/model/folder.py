@@ -16,7 +16,7 @@ from ..networks.names import BACKBONE, FEATURES
 from ..storage.files import read_json, write_json
 from .second_opinion import SecondOpinion
 
-FORMAT = 2
+FORMAT = 3
 
 
 def save_model(

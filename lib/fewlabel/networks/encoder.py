@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..errors import UserError, is_out_of_memory
-from ..features.views import LAYOUT, OBJECT, STYLE, TEXTURE
+from ..features.views import LAYOUT, MIDDLE, OBJECT, STYLE, TEXTURE
 from ..storage.files import read_json, write_json
 from .hardware import device, uses_bf16, uses_int8
 from .names import STAGE_WIDTHS
@@ -41,6 +41,8 @@ class EncoderSpec:
     crop: float = 1.0
     int8: bool = False
     """Whether inference uses integers, on a CPU where they are faster."""
+    middle: bool = False
+    """Whether the views include the middle of the image. Models of formats 1 and 2 lack it."""
 
 
 class Encoder(nn.Module):
@@ -102,6 +104,7 @@ class Encoder(nn.Module):
         return {
             OBJECT: self.network.forward_head(final, pre_logits=True).float(),
             TEXTURE: inner.mean(dim=(2, 3)),
+            **({MIDDLE: _middle(inner).mean(dim=(2, 3))} if self.spec.middle else {}),
             LAYOUT: layout.flatten(1).float(),
             STYLE: (first.var(dim=(2, 3), correction=0) + 1e-6).sqrt(),
         }
@@ -195,6 +198,12 @@ def _resampler(spec: EncoderSpec) -> Tensor:
 def _standardise(maps: Tensor) -> Tensor:
     """Give each position the same say: a few of a transformer's tokens are far longer than the rest."""
     return F.layer_norm(maps.float().movedim(1, -1), maps.shape[1:2]).movedim(-1, 1)
+
+
+def _middle(maps: Tensor) -> Tensor:
+    """The central half of each axis. A cell or a part is usually framed there, and the rest is its setting."""
+    height, width = maps.shape[2:]
+    return maps[:, :, height // 4 : height - height // 4, width // 4 : width - width // 4]
 
 
 def _averager(inputs: int, outputs: int, like: Tensor) -> Tensor:

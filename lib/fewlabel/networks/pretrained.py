@@ -37,7 +37,8 @@ def pretrained_encoder(
         int8 = name.partition(".")[0] in INT8_MEASURED_ON
     if int8 and not has_shortcuts(network):
         raise UserError(f"extract.int8 needs a plain vision transformer with a class token, and {name} is not one.")
-    return Encoder(replace(spec, views=views and has_inner_layers, int8=int8), network)
+    views = views and has_inner_layers
+    return Encoder(replace(spec, views=views, middle=views, int8=int8), network)
 
 
 def _check_complete(network: torch.nn.Module, twin: torch.nn.Module, complaint: str) -> None:
