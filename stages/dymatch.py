@@ -38,7 +38,7 @@ def app(run: Run) -> Metrics:
         run.out / "history.csv", list(history), zip(*(c.round(5).tolist() for c in history.values()), strict=True)
     )
 
-    second, probabilities = consult(student, params.blend, matched, inputs.embedding, inputs.pixels)
+    second, probabilities = consult(student, params.blend, matched, given, inputs)
     Answers(probabilities.numpy(), matched.unknown).save(run.out / "pool.safetensors")
     classes, backbone = read_json(run.data / "labels" / "classes.json"), run.data / "extract" / "backbone"
     save_model(run.out / "model", classes, backbone, adaptor, head, second, params.network)

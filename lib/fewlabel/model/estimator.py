@@ -65,7 +65,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         if params.dymatch.steps:
             student = new_student(inputs, adaptor, head, params.dymatch, params.seed)
             train_student(student, inputs, matched, given, params.dymatch, params.seed)
-        second, probabilities = consult(student, params.dymatch.blend, matched, inputs.embedding, None)
+        second, probabilities = consult(student, params.dymatch.blend, matched, given, inputs)
 
         self._parts = (adaptor, head, second)
         self.label_distributions_, self.unknown_ = probabilities.numpy(), matched.unknown

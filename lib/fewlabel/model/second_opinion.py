@@ -8,10 +8,11 @@ from torch import Tensor
 
 from ..matching.calibration import calibrated, fit_sharpness
 from ..matching.matched import Matched
-from ..networks.classifier import Classifier
+from ..networks.classifier import Classifier, Inputs
 from ..storage.arrays import evenly
 
 TRIAL_IMAGES = 600
+FEWEST_UNLABELLED = 50
 SURE_MARGIN = 13.0
 """Between the two best logits of a student that is sure."""
 
@@ -43,10 +44,10 @@ class SecondOpinion:
 
 
 def consult(
-    student: Classifier | None, blend: float, matched: Matched, embedding: np.ndarray, pixels: np.ndarray | None
+    student: Classifier | None, blend: float, matched: Matched, given: np.ndarray, inputs: Inputs
 ) -> tuple[SecondOpinion, Tensor]:
     """The calibrated second opinion, and the pool's final probabilities."""
-    first = torch.from_numpy(matched.logits)
+    first, embedding, pixels = torch.from_numpy(matched.logits), inputs.embedding, inputs.pixels
     if student and blend < 1:
         # One that differs from the matched labels more often than they are wrong is the weaker, so it gets less say.
         rows = evenly(len(first), TRIAL_IMAGES)
@@ -55,10 +56,12 @@ def consult(
         ]
         blend *= min(1.0, (1 - float(matched.accuracy)) / (float(differs.float().mean()) + 1e-9)) ** 2
     logits = SecondOpinion(student, blend).revise(first, embedding, pixels)
-    known = torch.from_numpy(~matched.unknown)
+    # A classifier is surer of the images whose labels it was told than it will be of new ones.
+    unlabelled = ~matched.unknown & (given < 0)
+    typical = torch.from_numpy(unlabelled if unlabelled.sum() >= FEWEST_UNLABELLED else ~matched.unknown)
     # A student that strays far from the matched labels, which are mostly right, is mostly wrong.
-    agreement = float((logits.argmax(dim=1) == first.argmax(dim=1))[known].float().mean())
-    opinion = SecondOpinion(student, blend, fit_sharpness(logits[known], min(float(matched.accuracy), agreement)))
+    agreement = float((logits.argmax(dim=1) == first.argmax(dim=1))[typical].float().mean())
+    opinion = SecondOpinion(student, blend, fit_sharpness(logits[typical], min(float(matched.accuracy), agreement)))
     return opinion, opinion.probabilities(logits)
 
 
