@@ -43,7 +43,9 @@ def error(ours, exact):
     return float((ours - exact).square().sum() / (exact - exact.mean(dim=0)).square().sum())
 
 
-def test_the_class_token_shortcut_changes_nothing(job):
+@pytest.mark.parametrize("fused", [True, False])
+def test_the_shortcuts_change_nothing(job, monkeypatch, fused):
+    monkeypatch.setattr(encoders, "fuses_attention", lambda: fused)
     encoder = tiny(job, int8=False)
     assert error(features(encoder.for_inference()), features(encoder)) < 1e-4
 
@@ -58,9 +60,11 @@ def test_integers_stay_close_and_no_image_affects_another(job):
     assert torch.equal(features(copy.deepcopy(fast)), together)
 
 
-@on_x86
-def test_integers_work_beside_bf16(job, monkeypatch):
+@pytest.mark.parametrize("fused", [True, False])
+def test_bf16_stays_close(job, monkeypatch, fused):
     monkeypatch.setattr(encoders, "uses_bf16", lambda: True)
+    monkeypatch.setattr(encoders, "uses_int8", lambda: False)
+    monkeypatch.setattr(encoders, "fuses_attention", lambda: fused)
     encoder = tiny(job, int8=True)
     assert error(features(encoder.for_inference()), features(encoder)) < 0.05
 
@@ -75,12 +79,11 @@ def test_the_largest_products_do_not_overflow(signs):
 
 
 @on_x86
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_an_offset_that_all_tokens_share_costs_no_precision(dtype):
+def test_an_offset_that_all_tokens_share_costs_no_precision():
     layer, tokens = nn.Linear(64, 32, bias=False), torch.randn(2, 50, 64)
-    tokens[..., 3] += 1000 if dtype == torch.float32 else 10
+    tokens[..., 3] += 1000
     exact = layer(tokens)
-    assert error(Int8Linear(layer.weight, None).to(dtype)(tokens.to(dtype)).float(), exact) < 1e-3
+    assert error(Int8Linear(layer.weight, None)(tokens), exact) < 1e-3
 
 
 def test_integers_are_for_measured_backbones_unless_asked_for(job, tmp_path):

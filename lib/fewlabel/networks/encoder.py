@@ -19,7 +19,7 @@ from torch.nn import functional as F
 from ..errors import UserError, is_out_of_memory
 from ..features.views import LAYOUT, MIDDLE, OBJECT, STYLE, TEXTURE
 from ..storage.files import read_json, write_json
-from .hardware import device, uses_bf16, uses_int8
+from .hardware import device, fuses_attention, uses_bf16, uses_int8
 from .names import STAGE_WIDTHS
 from .shortcuts import has_shortcuts, take_shortcuts
 from .wide_resnet import wide_resnet
@@ -89,7 +89,7 @@ class Encoder(nn.Module):
         """A copy on the device, in the fastest arithmetic there. Autocast would convert at every layer."""
         network = deepcopy(self.network)
         if has_shortcuts(network):
-            take_shortcuts(network, self.spec.int8 and uses_int8())
+            take_shortcuts(network, self.spec.int8 and uses_int8(), fuses_attention())
         return Encoder(self.spec, network.bfloat16() if uses_bf16() else network).to(device())
 
     def _views(self, images: Tensor) -> dict[str, Tensor]:

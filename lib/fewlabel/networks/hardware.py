@@ -23,9 +23,15 @@ def uses_bf16() -> bool:
 
 @cache
 def uses_int8() -> bool:
-    """On x86 from AVX2 on. With AMX, bf16 has matrix units of its own, so it is kept."""
+    """On x86 from AVX2 on, unless it has bf16, which is as fast and more exact."""
     has_kernels = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512") and torch.backends.mkldnn.is_available()
-    return device().type == "cpu" and has_kernels and not torch.cpu._is_amx_tile_supported()
+    return device().type == "cpu" and has_kernels and not uses_bf16()
+
+
+@cache
+def fuses_attention() -> bool:
+    """On a CPU, PyTorch's fused kernel gains from bf16 only through AMX. Plain products are twice as fast."""
+    return device().type == "cuda" or not uses_bf16() or torch.cpu._is_amx_tile_supported()
 
 
 def autocast() -> torch.autocast:

@@ -26,7 +26,7 @@ class Int8Linear(nn.Module):
         return Int8Linear, self.exact  # Packed weights can't be copied or pickled.
 
     def forward(self, tokens: Tensor) -> Tensor:
-        mean = tokens.mean(dim=1, keepdim=True, dtype=torch.float32)
+        mean = tokens.mean(dim=1, keepdim=True)
         # Unlike nn.Linear, this sums alike for a batch of any size. Rounding would magnify a difference.
         exact = torch.ops.mkldnn._linear_pointwise(torch.cat([tokens[:, :1], mean], dim=1), *self.exact, "none", [], "")
         of_class, of_mean = exact.split(1, dim=1)
@@ -39,4 +39,4 @@ class Int8Linear(nn.Module):
         )
         torch.addcmul(of_mean, outputs, step, out=outputs).addcmul_(low, self.sums)
         outputs[:, :1] = of_class
-        return outputs.to(tokens.dtype)
+        return outputs

@@ -20,8 +20,10 @@ def has_shortcuts(network: Any) -> bool:
     )
 
 
-def take_shortcuts(network: Any, int8: bool) -> None:
+def take_shortcuts(network: Any, int8: bool, fused_attention: bool) -> None:
     """In place, for inference only. Without `int8` the output is the same."""
+    for block in network.blocks:
+        block.attn.fused_attn &= fused_attention
     last = network.blocks[-1]
     if int8:
         for name, layer in list(network.blocks[:-1].named_modules()):
