@@ -161,7 +161,8 @@ def test_audit_sees_a_changed_sheet(project, job):
 
 def test_audit_tells_an_images_story(finished, job):
     story, row = cli(finished, "audit", job / "pool/100.png"), predictions(finished)[100]
-    assert f"dymatch  {row['label']}, confidence {float(row['confidence']):.2f}"[:-1] in story
+    confidence = story.split(f"dymatch  {row['label']}, confidence ")[1].split()[0]
+    assert float(confidence) == pytest.approx(float(row["confidence"]), abs=0.0006)
     assert "rank" in story and "subset" in story
     assert row["label"] in story.split("Nearest labelled images:\n")[1].splitlines()[0]
     assert "is not in the pool" in cli(finished, "audit", job / "elsewhere/100.png", ok=False)

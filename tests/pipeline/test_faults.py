@@ -14,10 +14,11 @@ from fewlabel.training import loop
 
 # The stage itself, which signals its own process at the nth call of one function.
 DYING = """
-import itertools, os
+import itertools, os, signal
 from fewlabel.storage.cache import Cache
 from fewlabel.training import loop
 from fewlabel.stages import {stage}
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs inherit it as ignored.
 loop.CHECKPOINT_SECONDS = 0
 calls, original = itertools.count(1), {function}
 def dying(*arguments):
