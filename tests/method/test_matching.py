@@ -3,6 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter1d
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as SklearnRidge
 from sklearn.metrics import roc_auc_score
@@ -204,6 +205,16 @@ def test_images_of_no_known_class_are_flagged_and_not_remembered():
     assert roc_auc_score(truth >= 6, -likeness(embedding, head.prototypes)) > 0.95
     assert matched.unknown[truth >= 6].mean() > 0.7 and matched.unknown[truth < 6].mean() < 0.02
     assert len(head.memory) == (~matched.unknown).sum()
+
+
+def test_a_large_class_is_known_far_from_its_labels():
+    """Each class is a long chain of poses, with all its labels at one end."""
+    random, truth, place = np.random.default_rng(0), np.repeat(np.arange(6), 600), np.tile(np.arange(600), 6)
+    poses = gaussian_filter1d(random.normal(size=(len(truth), 128)), 30, axis=0)
+    points = random.normal(size=(6, 128))[truth] + poses / poses.std()
+    given = np.where(place < 4, truth, -1)
+    embedding = embedded(points, given)
+    assert match(embedding, graph_of(embedding), given)[0].unknown.mean() < 0.02
 
 
 def test_sure_votes_decide_and_unsure_ones_stand_in():

@@ -26,10 +26,26 @@ def fit_strangers(embedding: Tensor, graph: Graph, labels: Labels) -> dict[str, 
     scores = torch.cat(hidden)
     enough = len(scores) >= 1 / FALSE_ALARMS
     bar = scores.quantile(FALSE_ALARMS).clamp(max=LEAST_LIKENESS) if enough else torch.tensor(-torch.inf)
-    return {"prototypes": _prototypes(embedding, graph, labels), "least_likeness": bar}
+    prototypes = _widened(_prototypes(embedding, graph, labels), embedding, labels, bar)
+    return {"prototypes": prototypes, "least_likeness": bar}
 
 
 def _prototypes(embedding: Tensor, graph: Graph, labels: Labels) -> Tensor:
     """Each class's mean, weighted by its labels' flow, which hardly reaches a stranger."""
-    means = embedding.T @ F.normalize(labels.flow(graph), p=1, dim=0)
+    return _scaled_means(embedding, labels.flow(graph))
+
+
+def _widened(prototypes: Tensor, embedding: Tensor, labels: Labels, bar: Tensor) -> Tensor:
+    """The means of the images that they accept: in a large class, the flow stays near its labels.
+
+    Once only. Repeated, a prototype creeps towards any strangers.
+    """
+    scores, nearest = (embedding @ prototypes).max(dim=1)
+    members = torch.zeros(len(embedding), prototypes.shape[1])
+    members.scatter_(1, nearest[:, None], (scores >= bar).float()[:, None])
+    return _scaled_means(embedding, members.index_copy_(0, labels.rows, labels.targets))
+
+
+def _scaled_means(embedding: Tensor, weights: Tensor) -> Tensor:
+    means = embedding.T @ F.normalize(weights, p=1, dim=0)
     return means / means.square().sum(dim=0).clamp(min=1e-12)
