@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fewlabel.clustering.kmeans import device, find_clusters, find_styles
+from fewlabel.clustering.device import device
+from fewlabel.clustering.kmeans import find_clusters, find_styles
 from fewlabel.clustering.neighbours import find_neighbours
 from fewlabel.features.views import Features
 from fewlabel.storage.files import read_json

@@ -1,19 +1,15 @@
 """FAISS K-means, on the GPU where there is one."""
 
-import faiss
 import numpy as np
 
 from ..errors import UserError
 from ..features.views import OBJECT, STYLE, Features
 from .clusters import Clusters, Styles
+from .device import cards, faiss
 
 IMAGES_PER_CLUSTER = 40
 MOST_CLUSTERS = 1024
 DOMAIN_COUNTS = (2, 3, 4, 6)
-
-
-def device() -> str:
-    return "cuda" if faiss.get_num_gpus() else "cpu"
 
 
 def kmeans(vectors: np.ndarray, count: int, seed: int = 0) -> Clusters:
@@ -27,8 +23,8 @@ def kmeans(vectors: np.ndarray, count: int, seed: int = 0) -> Clusters:
         min_points_per_centroid=1,
         max_points_per_centroid=max(64, 50_000 // count),
         seed=seed,
-        gpu=device() == "cuda",
     )
+    trainer.gpu = cards()  # The constructor reads 1 as True, which means every card.
     trainer.train(vectors)
     distance, cluster = trainer.assign(vectors)
     return Clusters.ranked(np.asarray(trainer.centroids), cluster, distance)

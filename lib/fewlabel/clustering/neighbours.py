@@ -1,12 +1,13 @@
 """Each image's nearest neighbours: exact, or from an inverted file where that stops paying."""
 
-import faiss
+from typing import Any
+
 import numpy as np
 
 from ..features.views import Features
 from ..progress import progress
 from ..storage.arrays import evenly, pieces
-from .kmeans import device
+from .device import device, faiss, placed
 
 NEIGHBOURS = 15
 EXACT_UP_TO = 40_000
@@ -24,7 +25,7 @@ def nearest(vectors: np.ndarray, count: int, exact_up_to: int = EXACT_UP_TO) -> 
     """The rows nearest each row, itself included, and the share of true neighbours among them."""
     count = min(count + 1, len(vectors))
     exact = len(vectors) <= exact_up_to or device() == "cuda"
-    index = _exact_index(vectors) if exact else _inverted_file(vectors)
+    index = placed(faiss.IndexFlatIP(vectors.shape[1])) if exact else _inverted_file(vectors)
     index.add(vectors)
     rows = np.empty((len(vectors), count), np.int32)
     with progress("neighbours", total=len(vectors)) as bar:
@@ -35,12 +36,7 @@ def nearest(vectors: np.ndarray, count: int, exact_up_to: int = EXACT_UP_TO) -> 
     return rows, 1.0 if exact else _recall(vectors, rows)
 
 
-def _exact_index(vectors: np.ndarray) -> faiss.Index:
-    index = faiss.IndexFlatIP(vectors.shape[1])
-    return faiss.index_cpu_to_all_gpus(index) if device() == "cuda" else index
-
-
-def _inverted_file(vectors: np.ndarray) -> faiss.Index:
+def _inverted_file(vectors: np.ndarray) -> Any:
     cells = max(1, len(vectors) // CELL_SIZE)
     index = faiss.index_factory(vectors.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
     index.train(vectors[evenly(len(vectors), 50 * cells)])
