@@ -17,7 +17,7 @@ stages:
   extract:
     cmd: fewlabel stage extract
     params: [extract, backbone]
-    deps: [data/fingerprint/extract.json, data/ingest/pool.npy, data/ingest/test.npy]
+    deps: [data/fingerprint/extract.json, data/ingest/pool.npy, data/ingest/test.npy, data/ingest/scale.json]
     outs: [data/extract]
   cluster:
     cmd: fewlabel stage cluster

@@ -17,7 +17,7 @@ from projects import configure, fewlabel, timed
 from sklearn.mixture import GaussianMixture
 from torch import nn
 
-from fewlabel.inputs.sources import read_images
+from fewlabel.inputs.sources import GivenImages, read_images
 from fewlabel.networks.classifier import Inputs
 from fewlabel.networks.extract import embed_missing, image_keys
 from fewlabel.networks.hardware import device
@@ -101,7 +101,7 @@ def decode(photos: int = 32) -> None:
         row(
             f"decode {photos} 12-megapixel JPEGs",
             plain,
-            seconds_each(lambda: list(read_images([Path(work)], 224, [])), 1, 0),
+            seconds_each(lambda: list(read_images(GivenImages(work), 224, [])), 1, 0),
         )
 
 

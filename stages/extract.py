@@ -1,7 +1,8 @@
 """Backbone features for the pool and the test set."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from fewlabel.inputs.scale import read_scale
 from fewlabel.networks import ranks
 from fewlabel.networks.extract import embed_missing, image_keys, write_features
 from fewlabel.networks.hardware import describe_device
@@ -37,5 +38,6 @@ def app(run: Run) -> Metrics:
     print(f"Embedded {embedded:,} new images on {device}.")
     for split in pixels:
         write_features(run.out / split, keys[split], widths, cache)
+    encoder.spec = replace(encoder.spec, scale=read_scale(run.data / "ingest"))
     encoder.save(run.out / "backbone")
     return {"size": encoder.spec.size, "width": sum(widths.values())}

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from fewlabel.errors import UserError
-from fewlabel.inputs.sources import locate_files
+from fewlabel.inputs.sources import GivenImages
 from fewlabel.inputs.tables import write_csv
 from fewlabel.model.model import Model, Predictions
 from fewlabel.review.predictions import PREDICTION_COLUMNS, prediction_rows
@@ -30,8 +30,9 @@ def predict(images: list[Path], out: Path, model: Path | None, top: int, copy_to
     _check_not_the_projects(out)
     if copy_to and any(copy_to.resolve().is_relative_to(path.resolve()) for path in images):
         raise UserError(f"--copy-to ({copy_to}) is among the images. Choose a folder outside them.")
-    files = locate_files(images)
-    predictions = load(model).predict(images)
+    items = GivenImages(images if len(images) > 1 else images[0])
+    files = {item.name: str(item.source) for item in items if isinstance(item.source, Path)}
+    predictions = load(model).predict_items(items)
     ranks = range(2, min(top, len(predictions.classes)) + 1)
     header = [*PREDICTION_COLUMNS, *(f"{column}_{rank}" for rank in ranks for column in ("label", "confidence"))]
     best = prediction_rows(predictions.paths, predictions.classes, predictions.answers)

@@ -13,12 +13,12 @@ import pytest
 from PIL import Image
 
 from fewlabel.errors import UserError
-from fewlabel.inputs import items
+from fewlabel.inputs import pack as packing
 from fewlabel.inputs.dataset import Dataset
 from fewlabel.inputs.labels import choose_labels
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.pack import pack
-from fewlabel.inputs.sources import read_images
+from fewlabel.inputs.sources import GivenImages, read_images
 from fewlabel.inputs.tables import read_csv
 from fewlabel.inputs.truth import read_truth, scored_rows
 from fewlabel.storage.cache import Cache
@@ -96,8 +96,8 @@ def test_only_new_images_are_decoded_and_the_result_is_a_clean_run(ingest, tmp_p
     images = tree(tmp_path / "images", {f"{seed}.png": seed for seed in range(50)})
     ingest(images)
     tree(images, {"25b.png": 99})
-    decoded, read_image = [], items.read_image
-    monkeypatch.setattr(items, "read_image", lambda path, side: decoded.append(path) or read_image(path, side))
+    decoded, read_image = [], packing.read_image
+    monkeypatch.setattr(packing, "read_image", lambda path, *a, **k: decoded.append(path) or read_image(path, *a, **k))
     grown = ingest(images)
     assert decoded == [images / "25b.png"]
     assert contents(grown) == contents(ingest(images, cache="empty"))
@@ -249,7 +249,7 @@ def test_labels_that_cannot_be_learnt_from(ingest, sheet, tmp_path):
 
 def test_threads_keep_the_order(tmp_path):
     seeds = {f"{seed:03d}.png": seed for seed in range(100)}
-    images = dict(read_images([tree(tmp_path, seeds, side=48)], 48, []))
+    images = dict(read_images(GivenImages(tree(tmp_path, seeds, side=48)), 48, []))
     assert np.array_equal(list(images.values()), [noise(seed, 48) for seed in seeds.values()])
 
 
@@ -257,9 +257,9 @@ def test_reading_for_prediction(tmp_path, monkeypatch):
     monkeypatch.chdir(tree(tmp_path, {"a/1.png": 1, "a/bad.png": None, "a/sub/2.png": 2, "b/1.png": 3}))
     np.save("c.npy", [noise(4)])
     skipped = []
-    assert list(dict(read_images([tmp_path / "a"], 8, skipped))) == ["1.png", "sub/2.png"]
+    assert list(dict(read_images(GivenImages([tmp_path / "a"]), 8, skipped))) == ["1.png", "sub/2.png"]
     assert skipped == [("bad.png", "not an image in a supported format")]
     paths = [(tmp_path / name).relative_to(tmp_path) for name in ("a", "b/1.png", "c.npy")]
-    images = dict(read_images(paths, 8, []))
+    images = dict(read_images(GivenImages(paths), 8, []))
     assert list(images) == ["a/1.png", "a/sub/2.png", "b/1.png", "c.npy#0"]
     assert np.array_equal(list(images.values()), [noise(seed) for seed in (1, 2, 3, 4)])

@@ -1,5 +1,6 @@
 """Files that hold many images: Hugging Face parquet, and NumPy arrays."""
 
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
@@ -8,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from .archives import Member
 from .items import Item, content_digest
 from .layout import class_name, named_split
+from .samples import is_one_image
 
 _LABEL_NAMES = ("label", "labels", "fine_label", "class", "category", "target", "targets", "y")
 
 
-def read_container(path: Path, name: str) -> Iterator[Item]:
+def read_container(path: Path | Member, name: str) -> Iterator[Item]:
     """Items named `name#row`, with the split that the file gives them. A fault is the last item."""
     try:
-        yield from (_parquet if path.suffix.lower() == ".parquet" else _arrays)(path, name)
+        file = io.BytesIO(path.read_bytes()) if isinstance(path, Member) else path
+        yield from (_parquet if name.lower().endswith(".parquet") else _arrays)(file, name)
     except UserError as error:
         yield Item(name, error, split="")
     except Exception as error:  # Arrow, zip and NumPy each have their own errors for a damaged file.
@@ -25,7 +29,7 @@ def read_container(path: Path, name: str) -> Iterator[Item]:
         yield Item(name, UserError(f"can't be read: {reason}"), split="")
 
 
-def _parquet(path: Path, name: str) -> Iterator[Item]:
+def _parquet(path: Path | io.BytesIO, name: str) -> Iterator[Item]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -43,7 +47,7 @@ def _parquet(path: Path, name: str) -> Iterator[Item]:
         labels = [column for wanted in _LABEL_NAMES for column in schema.names if column.lower() == wanted][:1]
         about = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
         classes = about.get("info", {}).get("features", {}).get(labels[0], {}).get("names") if labels else None
-        split = named_split(path.stem)
+        split = named_split(Path(name).stem)
         batches = file.iter_batches(batch_size=32, columns=[image, *labels])
         for index, row in enumerate(row for batch in batches for row in batch.to_pylist()):
             cell = row[image] if isinstance(row[image], dict) else {"bytes": row[image]}
@@ -56,8 +60,8 @@ def _parquet(path: Path, name: str) -> Iterator[Item]:
                 yield Item(row_name, UserError("the row holds no image bytes"), label, split)
 
 
-def _arrays(path: Path, name: str) -> Iterator[Item]:
-    loaded = np.load(path, mmap_mode="r", allow_pickle=False)
+def _arrays(path: Path | io.BytesIO, name: str) -> Iterator[Item]:
+    loaded = np.load(path, mmap_mode="r" if isinstance(path, Path) else None, allow_pickle=False)
     if isinstance(loaded, np.ndarray):
         arrays = {"": loaded}
     else:
@@ -68,8 +72,9 @@ def _arrays(path: Path, name: str) -> Iterator[Item]:
         shapes = ", ".join(str(array.shape) for array in arrays.values())
         raise UserError(f"no array of shape (N, H, W) or (N, H, W, C), only {shapes}")
     for key, stack in stacks.items():
-        prefix, split = f"{name}/{key}".rstrip("/"), named_split(key) or named_split(path.stem)
-        if stack.ndim == 3 and stack.shape[2] in (1, 3):  # One image, not a stack of slivers.
+        prefix, split = f"{name}/{key}".rstrip("/"), named_split(key) or named_split(Path(name).stem)
+        # Three grey images look like one with its channels first, unless other arrays go with them.
+        if is_one_image(stack) and (len(arrays) == 1 or stack.shape[2] <= 4):
             yield Item(prefix, stack, split=split)
             continue
         labels = _labels_of(key, arrays)

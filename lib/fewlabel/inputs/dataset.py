@@ -15,7 +15,7 @@ from .sources import file_items
 class Tree:
     """The items in some files, with the split and class that their folders give them."""
 
-    def __init__(self, files: dict[str, str], digest_cache: Path) -> None:
+    def __init__(self, files: dict[str, str], digest_cache: Path | None) -> None:
         self._files = files
         self._digests = file_digests(files, digest_cache)
         self._layout = read_layout(files)
@@ -24,7 +24,7 @@ class Tree:
         for name, location in self._files.items():
             split, label = self._layout[name]
             digest = self._digests[name]
-            for item in file_items(name, Path(location), "" if digest == UNREADABLE else digest):
+            for item in file_items(name, location, "" if digest == UNREADABLE else digest):
                 item.split = item.split or split
                 if item.name == name:  # A file of many images brings its own labels or none.
                     item.label = label
@@ -34,7 +34,7 @@ class Tree:
 class Dataset:
     """Items whose split is `pool` or `test`. It streams, and can be iterated more than once."""
 
-    def __init__(self, images: Path | str, test: Path | None, digest_cache: Path, downloads: Path) -> None:
+    def __init__(self, images: Path | str, test: Path | None, digest_cache: Path | None, downloads: Path) -> None:
         """`images` is a path, or the name of a built-in set."""
         self._test = Tree(input_files(test.absolute()), digest_cache) if test else None
         if self._test and not any(item.label for item in self._test):

@@ -1,57 +1,67 @@
 """Samples deeper than 8 bits, brought to 8 with their content intact."""
 
-import re
+from collections.abc import Iterable
 
 import numpy as np
-from PIL import Image, ImageFile
 
-_DEEP_COLOUR = re.compile(r"RGBX?;16[BLN]")
+Range = tuple[float, float]
+"""The values that become black and white."""
+Scale = dict[str, Range]
+"""A pool's range for `integers` and for `floats`. Images of a kind that it lacks take their own."""
+
+_OVERSHOOT = 1.5  # Resampling and sharpening take floats a little past 0 and 1.
+_STRAY = 8  # An image with over this many times a pool's range was stored in other units.
 
 
-def eight_bit(values: np.ndarray) -> np.ndarray:
-    """Scale by the range that the values were evidently stored in, or else by their own."""
-    if values.dtype == np.uint8:
-        return values
-    sixteen_bit = values.dtype.kind == "u" and values.itemsize == 2
-    whole = values.dtype.kind in "iu"
-    scaled = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    low, high = float(scaled.min()), float(scaled.max())
-    if low >= 0:
-        low = 0
-        if sixteen_bit or (whole and high > 255):
-            high = 2 ** int(high).bit_length() - 1  # Sensors fill 10, 12 or 14 of the 16 bits.
-        elif high <= 255:
-            high = 1 if high <= 1 else 255
+def kind_of(values: np.ndarray) -> str:
+    return "floats" if values.dtype.kind == "f" else "integers"
+
+
+def own_range(values: np.ndarray) -> Range:
+    """The range that the values were evidently stored in, or else their own."""
+    finite = _finite(values)
+    low, high = float(finite.min()), float(finite.max())
+    floats = values.dtype.kind == "f"
+    if floats and high <= _OVERSHOOT and low >= -high / 5:
+        return 0, 1
+    if low < 0:
+        return low, high
+    if not floats and (high > 255 or (values.dtype.kind == "u" and values.itemsize == 2)):
+        return 0, 2 ** int(high).bit_length() - 1  # Sensors fill 10, 12 or 14 of the 16 bits.
+    if high > 255 or (high < 16 and (finite % 1).any()):
+        return 0, high
+    return 0, 1 if high <= 1 else 255
+
+
+def pool_scale(ranges: Iterable[tuple[str, Range]]) -> Scale:
+    """For each kind, the range that holds its images' own, but for strays that would darken all the rest."""
+    by_kind: dict[str, list[Range]] = {}
+    for kind, found in ranges:
+        by_kind.setdefault(kind, []).append(found)
+    scale = {}
+    for kind in sorted(by_kind):
+        lows, highs = np.array(by_kind[kind], float).T
+        usual = highs - lows <= _STRAY * np.quantile(highs - lows, 0.9, method="higher")
+        if (low := float(lows[usual].min())) < (high := float(highs[usual].max())):
+            scale[kind] = low, high
+    return scale
+
+
+def range_under(scale: Scale, values: np.ndarray) -> Range:
+    """The scale's range, unless the image is in other units, and it would leave nothing of the picture."""
+    own = own_range(values)
+    low, high = scale.get(kind_of(values), own)
+    washed_out = own[1] - own[0] > _STRAY * (high - low) and _finite(values).mean() > high
+    blacked_out = kind_of(values) == "floats" and own == (0, 1) and low == 0 and high >= 255
+    return own if washed_out or blacked_out else (low, high)
+
+
+def eight_bit(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    scaled = _finite(values)
     scaled -= low
     scaled *= 255 / ((high - low) or 1)
-    return scaled.round(out=scaled).astype(np.uint8)
+    return scaled.clip(0, 255, out=scaled).round(out=scaled).astype(np.uint8)
 
 
-def has_deep_colour(image: Image.Image) -> bool:
-    """Whether this is 16-bit RGB, of which Pillow keeps only the high bytes."""
-    tiles = getattr(image, "tile", None)
-    return bool(tiles and _DEEP_COLOUR.fullmatch(_raw_mode(tiles[0])))
-
-
-def read_deep_colour(image: Image.Image, twin: Image.Image) -> Image.Image:
-    """Get the low bytes by reading `twin`, the same file opened again, in the other byte order."""
-    with twin:
-        high = np.asarray(image)
-        if high.max() > 127:  # All 16 bits are in use, so the high bytes are the picture.
-            return image
-        assert isinstance(twin, ImageFile.ImageFile)
-        twin.tile = [_other_byte_order(tile) for tile in twin.tile]
-        deep = Image.fromarray(eight_bit(high.astype(np.uint16) << 8 | np.asarray(twin)))
-    if image.format == "PNG":  # Its EXIF is still to be applied; a TIFF's already is.
-        deep.info = image.info
-    return deep
-
-
-def _raw_mode(tile: ImageFile._Tile) -> str:
-    return str(tile.args[0] if isinstance(tile.args, tuple) and tile.args else tile.args)
-
-
-def _other_byte_order(tile: ImageFile._Tile) -> ImageFile._Tile:
-    mode = _raw_mode(tile)
-    mode = mode[:-1] + ("L" if mode.endswith("B") else "B")
-    return tile._replace(args=(mode, *tile.args[1:]) if isinstance(tile.args, tuple) else mode)
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)

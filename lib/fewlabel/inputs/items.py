@@ -10,13 +10,19 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from ..errors import UserError
-from .images import ImageSource, read_image
+from ..storage.cache import Cache
+from .archives import Member
+from .images import ImageSource
+
+T = TypeVar("T")
 
 _THUMBNAIL_BYTES = 4096
+_UNSAVED_BYTES = 16 << 20  # Work that a crash may lose.
 _BATCH = 8  # Images per task.
 _THREADS = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
@@ -32,26 +38,34 @@ class Item:
     """The hash of the encoded image. Arrays have none: they need no decoding."""
 
 
+class Items(Protocol):
+    """A stream that knows its length, and can be iterated more than once."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Item]: ...
+
+
 def content_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def decode_ahead(
-    items: Iterable[Item], side: int, recall: Callable[[Item], np.ndarray | None] = lambda item: None
-) -> Iterator[tuple[Item, np.ndarray | UserError]]:
-    """Each item with its pixels or its fault, in order. What `recall` supplies is not decoded."""
+def read_ahead(
+    items: Iterable[Item], read: Callable[[ImageSource], T], recall: Callable[[Item], T | None] = lambda item: None
+) -> Iterator[tuple[Item, T | UserError]]:
+    """Each item with what `read` makes of it, or its fault, in order. What `recall` supplies is not read."""
 
-    def decode(item: Item) -> np.ndarray | UserError:
+    def attempt(item: Item) -> T | UserError:
         try:
-            return item.source if isinstance(item.source, UserError) else read_image(item.source, side)
+            return item.source if isinstance(item.source, UserError) else read(item.source)
         except UserError as error:
-            return UserError(str(error))  # Without the traceback, which holds the image.
+            return type(error)(str(error))  # Without the traceback, which holds the image.
 
-    def finish(batch: list[tuple[Item, np.ndarray | None]]) -> list[tuple[Item, np.ndarray | UserError]]:
-        return [(item, decode(item) if pixels is None else pixels) for item, pixels in batch]
+    def finish(batch: list[tuple[Item, T | None]]) -> list[tuple[Item, T | UserError]]:
+        return [(item, attempt(item) if known is None else known) for item, known in batch]
 
     waiting = ((item, recall(item)) for item in items)
-    running: deque[Callable[[], list[tuple[Item, np.ndarray | UserError]]]] = deque()
+    running: deque[Callable[[], list[tuple[Item, T | UserError]]]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
         while batch := list(islice(waiting, _BATCH)):
             task = partial(finish, batch)
@@ -62,12 +76,35 @@ def decode_ahead(
             yield from running.popleft()()
 
 
+def read_cached(
+    items: Iterable[Item], read: Callable[[ImageSource], bytes], cache: Cache | None, recipe: str
+) -> Iterator[tuple[Item, bytes | UserError]]:
+    """Read only what the cache lacks, and add that to it. `recipe` names all else that the result depends on."""
+    if cache is None:
+        yield from read_ahead(items, read)
+        return
+    known = cache.keys()
+    unsaved: dict[str, bytes] = {}
+
+    def recall(item: Item) -> bytes | None:
+        return cache[key] if (key := f"{recipe}/{item.digest}") in known else None
+
+    for item, result in read_ahead(items, read, recall):
+        if item.digest and isinstance(result, bytes) and (key := f"{recipe}/{item.digest}") not in known:
+            unsaved[key] = result
+            if len(unsaved) * len(result) > _UNSAVED_BYTES:
+                cache.update(unsaved.items())
+                unsaved.clear()
+        yield item, result
+    cache.update(unsaved.items())
+
+
 def _is_thumbnail(item: Item) -> bool:
     """Decoding these is mostly Python, so threads would only contend for the interpreter's lock."""
     source = item.source
     if isinstance(source, Path):
         with suppress(OSError):
             return source.stat().st_size < _THUMBNAIL_BYTES
-    if isinstance(source, np.ndarray):
+    if isinstance(source, np.ndarray | Member):
         return source.size < _THUMBNAIL_BYTES
     return isinstance(source, bytes) and len(source) < _THUMBNAIL_BYTES

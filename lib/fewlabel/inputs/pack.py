@@ -10,18 +10,20 @@ import numpy as np
 from ..errors import UserError
 from ..progress import progress
 from ..storage.cache import Cache
-from .dataset import Dataset
+from ..storage.files import write_json
+from .depth import Scale
 from .duplicates import Entry, find_duplicates
-from .items import Item, content_digest, decode_ahead
+from .images import DeepImageError, ImageSource, read_image
+from .items import Items, content_digest, read_cached
+from .scale import SCALE_FILE, measure_scale
 from .side import stored_side
 from .tables import write_csv
-
-_UNSAVED_BYTES = 16 << 20  # Decoded pixels that a crash may lose.
 
 
 @dataclass
 class Packed:
     side: int
+    scale: Scale
     pool: list[Entry] = field(default_factory=list)
     test: list[Entry] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
@@ -30,6 +32,8 @@ class Packed:
     def notes(self) -> Iterator[str]:
         """What the user should hear about."""
         yield f"{len(self.pool):,} pool and {len(self.test):,} test images, stored at {self.side} px."
+        for kind, (low, high) in self.scale.items():
+            yield f"Images of {kind} deeper than 8 bits share one scale: {low:g} is black and {high:g} is white."
         if self.skipped:
             path, reason = self.skipped[0]
             yield f"{len(self.skipped):,} skipped, such as {path} ({reason}). See skipped.csv."
@@ -42,19 +46,14 @@ class Packed:
                 yield f"{meaning}: {len(found):,}, such as {found[0][0]} = {found[0][1]}. See duplicates.csv."
 
 
-def pack(dataset: Dataset, folder: Path, size: int, cache: Cache) -> Packed:
-    """Write pool.npy and test.npy, their manifests, truth.csv, duplicates.csv and skipped.csv."""
-    packed = Packed(stored_side((item for item in dataset if item.split == "pool"), size))
+def pack(items: Items, folder: Path, size: int, cache: Cache | None = None) -> Packed:
+    """Write pool.npy and test.npy, their manifests, scale.json, truth.csv, duplicates.csv and skipped.csv."""
+    side = stored_side((item for item in items if item.split == "pool"), size)
+    try:
+        packed = _write_pixels(items, folder, side, None, cache)
+    except DeepImageError:  # Most pools have none, and are spared the pass that measures them.
+        packed = _write_pixels(items, folder, side, measure_scale(items, cache), cache)
     splits = {"pool": packed.pool, "test": packed.test}
-    with (folder / "pool.npy").open("wb") as pool, (folder / "test.npy").open("wb") as test:
-        stacks = {"pool": _Stack(pool, packed.side), "test": _Stack(test, packed.side)}
-        for item, pixels in progress("Decoding", _decode(dataset, packed.side, cache), total=len(dataset)):
-            if isinstance(pixels, UserError):
-                packed.skipped.append((item.name, f"{'test image: ' * (item.split == 'test')}{pixels}"))
-            else:
-                splits[item.split].append(Entry(item.name, item.label, *stacks[item.split].add(pixels)))
-        for stack in stacks.values():
-            stack.write_header()
     if not packed.pool:
         cause = "{}: {}".format(*packed.skipped[0]) if packed.skipped else "no image files were found"
         raise UserError(f"There are no readable images to label ({cause}).")
@@ -65,26 +64,30 @@ def pack(dataset: Dataset, folder: Path, size: int, cache: Cache) -> Packed:
     write_csv(folder / "truth.csv", ("split", "path", "label"), truth)
     write_csv(folder / "duplicates.csv", ("path", "same_as", "kind"), packed.duplicates)
     write_csv(folder / "skipped.csv", ("path", "reason"), packed.skipped)
+    write_json(folder / SCALE_FILE, packed.scale)
     return packed
 
 
-def _decode(dataset: Dataset, side: int, cache: Cache) -> Iterator[tuple[Item, np.ndarray | UserError]]:
-    """Decode only what the cache lacks, and add that to it."""
-    known = cache.keys()
-    unsaved: dict[str, bytes] = {}
+def _write_pixels(items: Items, folder: Path, side: int, scale: Scale | None, cache: Cache | None) -> Packed:
+    packed = Packed(side, scale or {})
+    splits = {"pool": packed.pool, "test": packed.test}
+    with (folder / "pool.npy").open("wb") as pool, (folder / "test.npy").open("wb") as test:
+        stacks = {"pool": _Stack(pool, side), "test": _Stack(test, side)}
 
-    def recall(item: Item) -> np.ndarray | None:
-        key = f"{side}/{item.digest}"
-        return np.frombuffer(cache[key], np.uint8).reshape(side, side, 3) if key in known else None
+        def decode(source: ImageSource) -> bytes:
+            return read_image(source, side, scale, measured=scale is not None).tobytes()
 
-    for item, pixels in decode_ahead(dataset, side, recall):
-        if item.digest and isinstance(pixels, np.ndarray) and (key := f"{side}/{item.digest}") not in known:
-            unsaved[key] = pixels.tobytes()
-            if len(unsaved) * pixels.size > _UNSAVED_BYTES:
-                cache.update(unsaved.items())
-                unsaved.clear()
-        yield item, pixels
-    cache.update(unsaved.items())
+        decoded = read_cached(items, decode, cache, str(side) if scale is None else f"{side}/{scale}")
+        for item, pixels in progress("Decoding", decoded, total=len(items)):
+            if isinstance(pixels, DeepImageError):
+                raise pixels
+            if isinstance(pixels, UserError):
+                packed.skipped.append((item.name, f"{'test image: ' * (item.split == 'test')}{pixels}"))
+            else:
+                splits[item.split].append(Entry(item.name, item.label, *stacks[item.split].add(pixels)))
+        for stack in stacks.values():
+            stack.write_header()
+    return packed
 
 
 class _Stack:
@@ -95,9 +98,8 @@ class _Stack:
         self._rows: dict[str, int] = {}
         self.write_header()
 
-    def add(self, pixels: np.ndarray) -> tuple[int, str]:
+    def add(self, content: bytes) -> tuple[int, str]:
         """The image's row, and the hash of its pixels."""
-        content = pixels.tobytes()
         digest = content_digest(content)
         if digest not in self._rows:
             self._rows[digest] = len(self._rows)

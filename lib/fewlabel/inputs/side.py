@@ -4,9 +4,11 @@ import heapq
 from collections.abc import Iterable
 
 import numpy as np
+from PIL import Image
 
 from ..errors import UserError
-from .images import longer_side
+from .digests import location_digest
+from .images import ImageSource, longer_side
 from .items import Item, content_digest
 
 _SAMPLE = 256
@@ -22,7 +24,7 @@ def stored_side(pool: Iterable[Item], limit: int) -> int:
     for item in pool:
         if isinstance(item.source, UserError):
             continue
-        digest = content_digest(item.source.tobytes()) if isinstance(item.source, np.ndarray) else item.digest
+        digest = item.digest or _digest(item.source)
         if digest in seen or (len(sample) == _SAMPLE and digest < sample[0][0]):
             continue
         seen.add(digest)
@@ -36,3 +38,9 @@ def stored_side(pool: Iterable[Item], limit: int) -> int:
     if sides.count(side) * 10 < len(sides):  # Sizes vary: round up, or a few new images would move it.
         side += -side % 16
     return min(side, limit)
+
+
+def _digest(source: ImageSource) -> str:
+    if isinstance(source, np.ndarray | Image.Image):
+        return content_digest(source.tobytes())
+    return content_digest(source) if isinstance(source, bytes) else location_digest(source)

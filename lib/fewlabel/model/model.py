@@ -11,14 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from ..adaptation.adaptor import Adaptor
 from ..errors import UserError
-from ..inputs.images import read_image
-from ..inputs.sources import locate_files, read_images
+from ..inputs.items import Items
+from ..inputs.sources import GivenImages, Source, read_images
 from ..matching.head import Head
 from ..networks.encoder import Encoder
 from ..networks.hardware import device
@@ -27,8 +26,6 @@ from ..progress import progress
 from .answers import Answers
 from .folder import load_parts
 from .second_opinion import SecondOpinion
-
-Source = str | os.PathLike[str] | np.ndarray | Image.Image
 
 
 @dataclass(frozen=True)
@@ -92,18 +89,12 @@ class Model(nn.Module):
         return Model(self.encoder.for_inference(), self.classes, adaptor, head, second).to(device())
 
     def predict(self, images: Source | Iterable[Source]) -> Predictions:
-        """For files and folders, or for Pillow images and arrays."""
-        single = isinstance(images, (str, os.PathLike, Image.Image)) or (
-            isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
-        )
-        sources: list = [images] if single else list(images)  # type: ignore[arg-type]
-        side, paths, skipped = self.encoder.spec.side, list[str](), list[tuple[str, str]]()
-        if all(isinstance(source, (str, os.PathLike)) for source in sources):
-            places = [Path(source) for source in sources]
-            named, total = read_images(places, side, skipped), len(locate_files(places))
-        else:
-            named, total = ((str(n), read_image(source, side)) for n, source in enumerate(sources)), len(sources)
-        stream = iter(progress("predict", named, total=total))
+        """For a folder, a file, a Pillow image or an array, or a list of any of these."""
+        return self.predict_items(GivenImages(images))
+
+    def predict_items(self, items: Items) -> Predictions:
+        spec, paths, skipped = self.encoder.spec, list[str](), list[tuple[str, str]]()
+        stream = iter(progress("predict", read_images(items, spec.side, skipped, spec.scale), total=len(items)))
 
         def batches() -> Iterator[np.ndarray]:
             while batch := list(islice(stream, batch_size())):

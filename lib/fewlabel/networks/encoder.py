@@ -42,7 +42,9 @@ class EncoderSpec:
     int8: bool = False
     """Whether inference uses integers, on a CPU where they are faster."""
     middle: bool = False
-    """Whether the views include the middle of the image. Models of formats 1 and 2 lack it."""
+    """Whether the views include the middle of the image."""
+    scale: dict[str, tuple[float, float]] | None = None
+    """The pool's black and white for samples deeper than 8 bits. Without it, each image has its own."""
 
 
 class Encoder(nn.Module):
