@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabel.inputs.labels import choose_labels
+from fewlabel.inputs.labels import choose_labels, describe_classes
 from fewlabel.inputs.tables import write_csv
 from fewlabel.storage.files import write_json
 
@@ -15,9 +15,11 @@ def app(run: Run) -> Metrics:
     params = run.params.labels
     sheet = run.locate(params.sheet) if params.sheet else None
     per_class = labels_per_class(run.project, run.params, from_sheet=bool(sheet))
-    labels = choose_labels(run.data / "ingest", sheet, per_class, run.params.seed)
-    for note in labels.notes:
-        print(note)
+    labels = choose_labels(run.data / "ingest", sheet, per_class, run.params.seed, run.locate(run.params.ingest.images))
+    print(describe_classes(labels.by_path.values()), *labels.notes, sep="\n")
+    if labels.missing:
+        print("They stay in the sheet, and data/labels/missing.csv lists them.")
+    write_csv(run.out / "missing.csv", ("path", "label"), ((row.path, row.label) for row in labels.missing))
     write_csv(run.out / "labels.csv", ("path", "label"), labels.by_path.items())
     write_json(run.out / "classes.json", labels.classes)
     np.save(run.out / "given.npy", labels.given)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fewlabel.errors import UserError
 from fewlabel.features.views import Features
-from fewlabel.inputs.labels import choose_labels, nameable_paths
+from fewlabel.inputs.labels import choose_labels, describe_classes, nameable_paths
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.truth import read_truth
 from fewlabel.matching.matched import Matched
@@ -52,7 +52,7 @@ def suggest(count: int, out: Path) -> None:
 def _pick(project: Project, out: Path, count: int, taken: np.ndarray) -> list[int]:
     params = project.params()
     try:
-        choose_labels(project.data / "ingest", out, None, params.seed)
+        choose_labels(project.data / "ingest", out, None, params.seed, project.locate(params.ingest.images))
     except UserError:  # No labels, a single class, or a test class without a label.
         print("The labels are too few to learn from, so the picks will be typical, diverse images.", flush=True)
         _repro(project, "extract")
@@ -69,15 +69,22 @@ def _take_over(project: Project, pool: Manifest, out: Path) -> Sheet:
     current = project.locate(params.sheet).resolve() if params.sheet else None
     if current != out:
         source = params.sheet or "the images' own classes"
-        labels = _read(project, pool, current).labels if current else _own_labels(project)
-        sheet = sheet.adding(labels, source)
+        old = _read(project, pool, current) if current else Sheet(_own_labels(project), [])
+        if not current and len(old.labels) == len(pool.paths):
+            raise UserError(
+                f"Every image has a label of its own. {describe_classes(old.labels.values())} "
+                "If these are not your classes, set ingest.folders to none in params.yaml."
+            )
+        sheet = sheet.adding(old, source)
         _write(sheet, out)
         root = project.root.resolve()
         changes = {"sheet": (out.relative_to(root) if out.is_relative_to(root) else out).as_posix()}
         if not current:  # Any draw is now in the sheet. To draw again would drop new labels.
             changes["per_class"] = "auto"
         change_params(project.root / "params.yaml", {"labels": changes})
-        print(f"params.yaml: labels.sheet is now {changes['sheet']}, with all {len(labels):,} labels from {source}.")
+        print(
+            f"params.yaml: labels.sheet is now {changes['sheet']}, with all {len(old.labels):,} labels from {source}."
+        )
     if current and isinstance(params.per_class, int):
         print(f"labels.per_class keeps only {params.per_class} labels of each class. Set it to auto to use them all.")
     return sheet
@@ -93,7 +100,8 @@ def _own_labels(project: Project) -> dict[str, str]:
 
 def _read(project: Project, pool: Manifest, file: Path) -> Sheet:
     packed = project.data / "ingest"
-    return Sheet.read(file, nameable_paths(packed, pool), read_truth(packed, "test"))
+    images = project.locate(project.params().ingest.images)
+    return Sheet.read(file, nameable_paths(packed, pool), read_truth(packed, "test"), images)
 
 
 def _write(sheet: Sheet, out: Path) -> None:

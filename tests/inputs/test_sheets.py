@@ -19,7 +19,7 @@ quick = settings(max_examples=60, derandomize=True, deadline=None, suppress_heal
 def read(tmp_path):
     def read(text):
         (tmp_path / "labels.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_labels(tmp_path / "labels.csv", KNOWN, test_paths=["test/a/1.png"])
+        return read_labels(tmp_path / "labels.csv", KNOWN, test_paths=["test/a/1.png"], images=tmp_path / "photos")
 
     return read
 
@@ -30,7 +30,7 @@ def read(tmp_path):
         "path,label\na/1.png,NA\nb/café 2.JPG,007\n",
         "\ufeffsep=;\r\nClass;File Name\r\nNA;a\\1.png\r\n007;.\\b\\café 2.JPG\r\n;\r\n",
         "My labels, March\n\nid\timage\tcategory\tnote\n1\t1.png\tNA\ta, b\n\n2\tcafé 2.jpg\t007\n",
-        'path, label\nC:\\photos\\a\\1.png, "NA"\nfile:///home/me/b/caf%C3%A9%202.JPG, 007 \n',
+        'path, label\nC:\\photos\\a\\1.png, "NA"\nfile:///home/me/photos/b/caf%C3%A9%202.JPG, 007 \n',
         "1.png,NA\n./b/café 2.JPG,007",
         "Pets\nNA\xa0;1.png\n007;café 2.JPG",
         "id,label\n1,NA\ncafé 2,007\n",
@@ -62,7 +62,7 @@ def test_no_labels_is_no_error(read, text):
     ("text", "message"),
     [
         ("path,label\n\ngone.png,x\n", "row 3: 'gone.png' is not among"),
-        ("gone.png,x\n1.png,y\n", "row 1: 'gone.png' is not among"),
+        ("gone.png,x\n1.png,y\nlost.png,y", "row 1: 'gone.png' is not among.*2 of the 3"),
         ("path,label\nc/1.png,x\n", "row 2: 'c/1.png' is not among"),
         ("path,label\nsame.png,x\n", "row 2.*a/same.png or b/same.png"),
         ("path,label\n1.png,x\na/1.png,y\n", "row 2 labels a/1.png 'x', but row 3 labels it 'y'"),
@@ -113,6 +113,6 @@ def test_written_text_is_no_formula_and_comes_back(tmp_path, rows):
 
 @quick
 @given(labels=st.dictionaries(awkward.map("{}.png".format), awkward.map(str.strip).filter(bool), max_size=4))
-def test_predictions_feed_back_as_a_sheet(tmp_path, labels):
-    write_csv(tmp_path / "p.csv", ["path", "label", "confidence"], [(*row, 0.9) for row in labels.items()])
+def test_what_we_write_feeds_back_as_a_sheet(tmp_path, labels):
+    write_csv(tmp_path / "p.csv", ["path", "label", "size"], [(*row, 0.9) for row in labels.items()])
     assert read_labels(tmp_path / "p.csv", list(labels)) == labels

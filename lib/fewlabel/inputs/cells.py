@@ -1,4 +1,4 @@
-"""A spreadsheet, as text or .xlsx, read into rows of text within fixed limits."""
+"""A spreadsheet, as text, .xlsx or a tool's export, read into rows of text within fixed limits."""
 
 import csv
 import re
@@ -10,16 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
+from .exports import EXPORTS, export_rows
+from .folders import PICTURES
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
 MAX_LINE = 100_000
+MAX_CELLS = 10_000_000
+MAX_COLUMNS = 16_384  # Excel's own.
+
+_ROW_TAG, _CELL_TAG = (re.compile(rb"<(?:\w+:)?%s[\s/>]" % tag) for tag in (b"row", b"c"))
+_LISTED = re.compile(rf"""\s*"?(.+?(?:{"|".join(map(re.escape, PICTURES))}))"?(?:\s+(.*?))?\s*""", re.IGNORECASE)
 
 Rows = Callable[[], Iterator[list[str]]]
 
 
 def readings(sheet: Path) -> list[Rows]:
-    """The ways to read the file: one for each delimiter, or for each worksheet. Each can be started anew."""
+    """The ways to read the file: one for each delimiter, or for each visible worksheet. Each can be started anew."""
     if not sheet.is_file():
         raise UserError(f"The label sheet {sheet} does not exist, or is not a file.")
     _check_size(sheet, sheet.stat().st_size)
@@ -27,13 +34,16 @@ def readings(sheet: Path) -> list[Rows]:
         raise UserError(f"{sheet.name}: save this sheet as .xlsx or CSV UTF-8.")
     if is_workbook(sheet):
         with _workbook(sheet) as book:
-            return [partial(_worksheet_rows, sheet, page.title) for page in book.worksheets]
+            pages = [page for page in book.worksheets if page.sheet_state == "visible"]
+            return [partial(_worksheet_rows, sheet, page.title) for page in pages]
     try:
         with sheet.open(encoding="latin-1") as file:  # Only to count lines, however they end.
             _check_rows(sheet, sum(block.count("\n") for block in iter(partial(file.read, 1 << 20), "")))
     except OSError as error:
         raise UserError(f"Can't read {sheet}: {error.strerror}.") from None
-    return [partial(_text_rows, sheet, delimiter) for delimiter in ",;\t"]
+    if sheet.suffix.lower() in EXPORTS:
+        return [export_rows(sheet).__iter__]
+    return [*(partial(_text_rows, sheet, delimiter) for delimiter in ",;\t"), partial(_listed_rows, sheet)]
 
 
 def is_workbook(sheet: Path) -> bool:
@@ -61,6 +71,13 @@ def _text_rows(sheet: Path, delimiter: str) -> Iterator[list[str]]:
         raise UserError(f"{sheet.name}, row {done + 1}: a quotation mark is out of place ({error}).") from None
 
 
+def _listed_rows(sheet: Path) -> Iterator[list[str]]:
+    """`path label` lines. The path ends at its extension, so either may hold spaces."""
+    for line in _lines(sheet):
+        listed = _LISTED.fullmatch(line.strip())
+        yield list(listed.groups("")) if listed else line.split() if len(line.split()) == 2 else [line.strip()]
+
+
 def _lines(sheet: Path) -> Iterator[str]:
     try:
         with sheet.open(encoding="utf-8-sig", newline="") as file:
@@ -79,6 +96,7 @@ def _workbook(sheet: Path) -> Iterator[Any]:
     try:
         with zipfile.ZipFile(sheet) as archive:
             _check_size(sheet, sum(member.file_size for member in archive.infolist()))
+            _count_cells(sheet, archive)
         with closing(openpyxl.load_workbook(sheet, read_only=True, data_only=True)) as book:
             yield book
     except UserError:
@@ -87,11 +105,37 @@ def _workbook(sheet: Path) -> Iterator[Any]:
         raise UserError(f"{sheet.name} is not a readable .xlsx workbook ({error}).") from None
 
 
+def _count_cells(sheet: Path, archive: zipfile.ZipFile) -> None:
+    """From the bytes, because openpyxl builds a whole row before it shows any of it."""
+    total = in_row = 0
+    for member in archive.infolist():
+        with archive.open(member) as file:
+            for block in iter(partial(file.read, 1 << 20), b""):
+                rows = [len(_CELL_TAG.findall(part)) for part in _ROW_TAG.split(block)]
+                total += sum(rows)
+                rows[0] += in_row
+                in_row = rows[-1]
+                if "calcChain" not in member.filename:  # Its cells are in no row.
+                    _check_cells(sheet, total, max(rows))
+        in_row = 0
+
+
+def _check_cells(sheet: Path, total: int, in_row: int) -> None:
+    if total > MAX_CELLS or in_row > 2 * MAX_COLUMNS:  # A block may end inside a row's tag, and so join two.
+        raise UserError(
+            f"{sheet.name} has more than the limit of {MAX_COLUMNS:,} cells in a row or {MAX_CELLS:,} in all, "
+            "empty ones included. Copy the paths and labels into a new sheet."
+        )
+
+
 def _worksheet_rows(sheet: Path, title: str) -> Iterator[list[str]]:
     with _workbook(sheet) as book:
         book[title].reset_dimensions()  # Some programs record them wrongly.
+        total = 0
         for number, row in enumerate(book[title].iter_rows(), 1):
+            total += len(row)  # With the empty cells before a far one, which the file leaves out.
             _check_rows(sheet, number)
+            _check_cells(sheet, total, len(row))
             yield [_as_shown(cell) for cell in row]
 
 

@@ -1,5 +1,6 @@
-"""Label sheets as people save them."""
+"""Label sheets as people and their tools save them."""
 
+import ast
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -8,79 +9,127 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UserError
-from .cells import Rows, is_workbook, readings
-from .folders import PICTURES
+from .answers import NOT_CLASSES
+from .cells import is_workbook
+from .columns import TICKED, UNTICKED, Table, find_table
 from .layout import class_name
 from .paths import PathIndex
 from .tables import unescape
 
 MAX_CLASSES = 10_000
-_HEAD = 50  # Rows in which the table must begin.
-# In order of preference, less case, spaces and punctuation.
-_PATH_HEADERS = (
-    *(
-        "path",
-        "filepath",
-        "imagepath",
-        "imgpath",
-        "relativepath",
-        "filename",
-        "file",
-        "imagename",
-        "imagefile",
-    ),
-    *("imagefilename", "fname", "image", "img", "photo", "picture", "paths", "filenames", "files", "images"),
-    *("imageid", "name", "id"),
-)
-_LABEL_HEADERS = (
-    *("label", "labels", "classname", "labelname", "class", "classlabel", "category", "target", "tag"),
-    *("species", "annotation", "choice", "classes", "classid", "y"),
-)
 
 
-class _Table(NamedTuple):
-    rows: Rows
-    start: int
-    """The number of rows above the data."""
-    path: int
-    label: int
-    header: list[str]
+class Row(NamedTuple):
+    place: str
+    """For messages, such as `row 7`."""
+    path: str
+    """As typed."""
+    label: str
 
 
-def read_labels(sheet: Path, known_paths: list[str], *, test_paths: Collection[str] = ()) -> dict[str, str]:
-    """The label of each known path that the sheet labels. `test_paths` are refused by name."""
-    held_out = set(test_paths).difference(known_paths)
-    index = PathIndex(known_paths)
-    labels: dict[str, str] = {}
-    row_of: dict[str, int] = {}
-    first_row: dict[str, int] = {}
-    for number, text, label in _labelled_rows(sheet):
-        found = [] if text in held_out else index.matches(text)
-        if len(found) != 1:
-            raise UserError(f"{sheet.name}, row {number}: {_unmatched(text, label, found, test_paths)}")
-        path = found[0]
-        if labels.setdefault(path, label) != label:
+class Reading(NamedTuple):
+    labels: dict[str, str]
+    """By known path."""
+    waiting: list[str]
+    """Known paths that have a row, but no label."""
+    missing: list[Row]
+    """Labelled rows that mean no known image."""
+
+
+def read_sheet(sheet: Path, known: list[str], test_paths: Collection[str] = (), images: Path | None = None) -> Reading:
+    """What a sheet says of the `known` paths, which are relative to `images`. It can't label `test_paths`."""
+    return match_rows(
+        list(sheet_rows(sheet)), PathIndex(known, images, sheet.parent), sheet.name, {*test_paths} - {*known}
+    )
+
+
+def read_labels(
+    sheet: Path, known_paths: list[str], *, test_paths: Collection[str] = (), images: Path | None = None
+) -> dict[str, str]:
+    """The label of each known path that the sheet labels."""
+    return read_sheet(sheet, known_paths, test_paths, images).labels
+
+
+def match_rows(rows: list[Row], index: PathIndex, source: str, held_out: Collection[str] = ()) -> Reading:
+    """Give each row its image. Refuses rows that are ambiguous or contradictory, or mostly of missing images."""
+    matches = index.match_all(row.path for row in rows if row.path not in held_out)
+    matches |= {row.path: [] for row in rows if row.path in held_out}
+    labelled = [row for row in rows if row.label]
+    _check_labels(labelled, source)
+    first: dict[str, Row] = {}
+    for row in labelled:
+        if fault := _fault(row, matches[row.path]):
+            raise UserError(f"{source}, {row.place}: {fault}")
+        for path in matches[row.path]:
+            if (other := first.setdefault(path, row)).label != row.label:
+                raise UserError(
+                    f"{source}: {other.place} labels {path} {other.label!r}, "
+                    f"but {row.place} labels it {row.label!r}. Keep one."
+                )
+    missing = [row for row in labelled if not matches[row.path]]
+    tested = PathIndex(held_out).match_all(row.path for row in missing)
+    missing = [row._replace(place=f"{row.place}, a test image") if tested[row.path] else row for row in missing]
+    if 2 * len(missing) > len(labelled):
+        raise UserError(
+            f"{source}, {missing[0].place}: {missing[0].path!r} is not among the images. That is so for "
+            f"{len(missing):,} of the {len(labelled):,} labels. Give paths from the images folder."
+        )
+    listed = dict.fromkeys(found[0] for found in matches.values() if len(found) == 1)
+    labels = {path: row.label for path, row in first.items()}
+    return Reading(labels, [path for path in listed if path not in labels], missing)
+
+
+def missing_note(missing: list[Row]) -> str:
+    some = ", ".join(f"{row.path} ({row.place})" for row in missing[:5])
+    return f"Labels left out, as their image is missing from the pool: {len(missing):,}, such as {some}."
+
+
+def sheet_rows(sheet: Path) -> Iterator[Row]:
+    """The rows below the header. Refuses a model's guesses."""
+    if not (table := find_table(sheet)):
+        return
+    width = 0 if is_workbook(sheet) else len(table.header)
+    confidence, given, unknown = map(table.column, ("confidence", "given", "unknown"))
+    guesses = 0
+    for number, row in islice(enumerate(table.rows(), 1), table.start, None):
+        where = f"{sheet.name}, row {number}"
+        if 0 < width < len(row) and any(cell.strip() for cell in row[width:]):
             raise UserError(
-                f"{sheet.name}: row {row_of[path]} labels {path} {labels[path]!r}, "
-                f"but row {number} labels it {label!r}. Keep one."
+                f"{where}: there are more cells than headers. Put quotes around a name that holds the delimiter."
             )
-        row_of.setdefault(path, number)
-        first_row.setdefault(label, number)
-        if len(first_row) > MAX_CLASSES:
-            break
-    check_classes({label: f"row {number}" for label, number in first_row.items()}, sheet.name)
-    return labels
+        if row != table.header and any(row):
+            path = unescape(_cell(row, table.path))
+            label = one_label(_classes(table, row, where), f"{where}: {path}")
+            if label and confidence is not None and _cell(row, given).strip().lower() not in TICKED:
+                unsure = re.fullmatch(r"0?[.,]\d+|[\d.,]+ ?%", _cell(row, confidence).strip())
+                guesses += bool(unsure or given is not None or unknown is not None)
+            yield Row(f"row {number}", path, label)
+    if guesses:
+        raise UserError(
+            f"{sheet.name} holds predictions: {guesses:,} of its rows are guesses, not given labels. To keep only "
+            "those that you have checked, put true for them in a column headed `given`, and delete the rows "
+            "without it. To accept every row as a label, delete the `confidence` column."
+        )
 
 
 def read_rows(sheet: Path) -> list[list[str]]:
     """Every row of the sheet as cells, title and header included."""
-    table = _find_table(sheet)
+    table = find_table(sheet)
     return [[unescape(cell) for cell in row] for row in table.rows()] if table else []
+
+
+def one_label(classes: Iterable[object], image: str) -> str:
+    """The label in its usual spelling, or empty. Refuses several."""
+    names = list(dict.fromkeys(filter(None, (class_name(str(name)) for name in classes))))
+    if len(names) > 1:
+        raise UserError(f"{image} has several classes ({', '.join(names[:5])}). An image can have only one: keep one.")
+    name = "".join(names)
+    return name.lower() if name.lower() in NOT_CLASSES else name
 
 
 def check_classes(where: dict[str, str], source: str) -> None:
     """Refuse too many classes, and names that differ only by case. `where` gives a place for each name."""
-    if len(where) > MAX_CLASSES:
+    if len(where.keys() - NOT_CLASSES.keys()) > MAX_CLASSES:
         raise UserError(f"{source}: there are more than the limit of {MAX_CLASSES:,} classes.")
     spelling: dict[str, str] = {}
     for name in where:
@@ -91,71 +140,43 @@ def check_classes(where: dict[str, str], source: str) -> None:
             )
 
 
-def _labelled_rows(sheet: Path) -> Iterator[tuple[int, str, str]]:
-    """(row number, path as typed, label)."""
-    if not (table := _find_table(sheet)):
-        return
-    width = 0 if is_workbook(sheet) else len(table.header)
-    for number, row in islice(enumerate(table.rows(), 1), table.start, None):
-        if 0 < width < len(row) and any(cell.strip() for cell in row[width:]):
-            raise UserError(
-                f"{sheet.name}, row {number}: there are more cells than headers. "
-                "Put quotes around a name that holds the delimiter."
-            )
-        if len(row) > table.label and (label := class_name(row[table.label])) and row != table.header:
-            yield number, unescape(row[table.path]) if len(row) > table.path else "", unescape(label)
+def _check_labels(rows: list[Row], source: str) -> None:
+    first: dict[str, Row] = {}
+    for row in rows:
+        first.setdefault(row.label, row)
+    check_classes({label: row.place for label, row in first.items()}, source)
+    for label, row in first.items():  # `cat, dog` is two classes if both are; `tench, Tinca tinca` is one.
+        parts = re.split(r"\s*[,;|]\s*|(?<=\d) (?=\d)", label)
+        if all(part in first for part in parts):
+            one_label(parts, f"{source}, {row.place}: {row.path}")
 
 
-def _unmatched(text: str, label: str, found: list[str], test_paths: Iterable[str]) -> str:
-    if found:
-        return f"{text!r} could be {found[0]} or {found[1]}. Give its path from the images folder."
-    if not text.strip():
-        return f"the label {label!r} has no path."
-    if PathIndex(test_paths).matches(text):
-        return f"{text!r} is a test image. A sheet may label only the pool."
-    return f"{text!r} is not among the images."
+def _cell(row: list[str], column: int | None) -> str:
+    return row[column] if column is not None and column < len(row) else ""
 
 
-def _find_table(sheet: Path) -> _Table | None:
-    """Where the paths and labels are: by their headers, or else by their content. None for a blank sheet."""
-    heads: list[tuple[Rows, list[list[str]]]] = []
-    for rows in readings(sheet):
-        heads.append((rows, []))
-        with suppress(UserError):  # The wrong delimiter; a real fault comes up again below.
-            heads[-1][1].extend(islice(rows(), _HEAD))
-    tables = [table for rows, head in heads if (table := _by_header(sheet, rows, head))]
-    tables = tables or [table for rows, head in heads if (table := _by_content(rows, head))]
-    if tables:
-        return tables[0]
-    for rows, _ in heads:
-        if first := next((row for row in rows() if "".join(row).strip(" ,;\t")), None):
-            raise UserError(
-                f"{sheet.name} begins with {', '.join(first)[:80]!r}. It needs a column headed `path` "
-                "and one headed `label`, separated by commas, semicolons or tabs."
-            )
-    return None
+def _classes(table: Table, row: list[str], where: str) -> list[object]:
+    if len(table.labels) > 1:
+        ticks = {table.header[column]: _cell(row, column).strip().lower() for column in table.labels}
+        if odd := set(ticks.values()) - TICKED - UNTICKED:
+            raise UserError(f"{where}: each class has a column, which should hold 0 or 1, not {min(odd)!r}.")
+        return [unescape(name) for name, tick in ticks.items() if tick in TICKED]
+    text = unescape(_cell(row, table.labels[0]).strip())
+    value: object = text
+    if text[:1] in ("[", "{", "("):  # As Python, JSON or Label Studio writes a list.
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            value = ast.literal_eval(text)
+    value = value.get("choices", [value]) if isinstance(value, dict) else value
+    if isinstance(value, list | tuple | set):
+        if any(isinstance(item, dict | list) for item in value):
+            raise UserError(f"{where}: the label is {text[:40]}…, and a class for the whole image is needed.")
+        return list(value)
+    if re.fullmatch(r"\[[^][]*,[^][]*\]|\[[\d\s]+\]", text):  # Without quotes, or as NumPy prints it.
+        return list(re.split(r",|(?<=\d)\s+", text[1:-1]))
+    return [text]
 
 
-def _by_header(sheet: Path, rows: Rows, head: list[list[str]]) -> _Table | None:
-    for number, row in enumerate(head, 1):
-        keys = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row]
-        path = next((key for key in _PATH_HEADERS if key in keys), None)
-        label = next((key for key in _LABEL_HEADERS if key in keys), None)
-        if path and label:
-            for key in (path, label):
-                if keys.count(key) > 1:
-                    raise UserError(f"{sheet.name}, row {number}: two columns are headed {key!r}. Keep one.")
-            return _Table(rows, number, keys.index(path), keys.index(label), row)
-    return None
-
-
-def _by_content(rows: Rows, head: list[list[str]]) -> _Table | None:
-    """Without a header, two columns are still clear if just one of them names image files."""
-    for start, row in enumerate(head):
-        if paths := {column for column, cell in enumerate(row) if cell.strip().lower().endswith(PICTURES)}:
-            used = {column for below in head[start:] for column, cell in enumerate(below) if cell.strip()}
-            if len(paths) == 1 and len(used) == 2:
-                return _Table(rows, start, min(paths), min(used - paths), [""] * (max(used) + 1))
-        if paths or sum(bool(cell.strip()) for cell in row) > 1:  # A header, but not one that says `label`.
-            break
-    return None
+def _fault(row: Row, found: list[str]) -> str:
+    if len(found) > 1:
+        return f"{row.path!r} could be {found[0]} or {found[1]}. Give its path from the images folder."
+    return "" if row.path.strip() else f"the label {row.label!r} has no path."

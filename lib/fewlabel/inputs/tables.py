@@ -13,8 +13,9 @@ from ..storage.files import replacing
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]], *, bom: bool = False) -> None:
+    """A sheet that people fill in needs the `bom`, without which Excel garbles accents."""
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig" if bom else "utf-8", newline="") as file:
         plain = csv.writer(file, lineterminator="\n")
         quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         for row in chain([header], rows):
@@ -29,7 +30,7 @@ def read_csv(path: Path) -> list[dict[str, str]]:
 
 
 def iter_csv(path: Path) -> Iterator[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         rows = csv.reader(file)
         header = [unescape(cell) for cell in next(rows)]
         for row in rows:

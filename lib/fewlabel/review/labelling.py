@@ -2,8 +2,8 @@
 
 import shutil
 from collections.abc import Collection
-from dataclasses import dataclass
-from itertools import count, zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from ..errors import UserError
 from ..inputs.manifest import Manifest
-from ..inputs.paths import PathIndex
-from ..inputs.sheets import check_classes, read_labels, read_rows
+from ..inputs.sheets import check_classes, read_rows, read_sheet
 from ..inputs.tables import write_csv
 from ..storage.files import replacing
 from .thumbnails import thumbnail
@@ -29,39 +28,42 @@ class Sheet:
     waiting: list[str]
     """Paths that have a row, but no label yet."""
     has_extras: bool = False
-    """Whether its file holds more than this: other columns, a title, rows of no known image."""
+    """Whether its file holds more than this: other columns, a title, empty rows of no known image."""
+    missing: list[tuple[str, str]] = field(default_factory=list)
+    """The path and label of rows whose image is gone. It may come back."""
 
     @classmethod
-    def read(cls, file: Path, known: list[str], test_paths: Collection[str] = ()) -> "Sheet":
+    def read(
+        cls, file: Path, known: list[str], test_paths: Collection[str] = (), images: Path | None = None
+    ) -> "Sheet":
         """An empty sheet if there is no file. A file that is not a sheet of the `known` paths is refused."""
         if not file.exists():
             return cls({}, [])
-        labels, rows, index = read_labels(file, known, test_paths=test_paths), read_rows(file), PathIndex(known)
-        # The paths are in whichever column names the most images.
-        columns = ([index.matches(cell) for cell in column] for column in zip_longest(*rows, fillvalue=""))
-        listed = max(([found[0] for found in column if len(found) == 1] for column in columns), key=len, default=[])
-        waiting = [path for path in dict.fromkeys(listed) if path not in labels]
-        ours = {tuple(HEADER), *cls(labels, waiting).rows}
-        return cls(labels, waiting, any(any(row) and tuple(row) not in ours for row in rows))
+        labels, waiting, missing = read_sheet(file, known, test_paths, images)
+        sheet = cls(labels, waiting, missing=[(row.path, row.label) for row in missing])
+        ours = {tuple(HEADER), *sheet.rows}
+        return replace(sheet, has_extras=any(any(row) and tuple(row) not in ours for row in read_rows(file)))
 
     @property
     def rows(self) -> list[tuple[str, str]]:
-        return [*self.labels.items(), *((path, "") for path in self.waiting)]
+        return [*self.labels.items(), *self.missing, *((path, "") for path in self.waiting)]
 
-    def adding(self, labels: dict[str, str], source: str) -> "Sheet":
+    def adding(self, other: "Sheet", source: str) -> "Sheet":
         """With the labels of `source` too, which must agree with its own."""
+        labels = other.labels
         for path, label in labels.items():
             if self.labels.get(path, label) != label:
                 raise UserError(f"{path} is {self.labels[path]!r} in the sheet, but {label!r} in {source}. Keep one.")
         check_classes(
             dict.fromkeys(self.labels.values(), "the sheet") | dict.fromkeys(labels.values(), source), "--out"
         )
-        return Sheet(self.labels | labels, [path for path in self.waiting if path not in labels], self.has_extras)
+        waiting = [path for path in self.waiting if path not in labels]
+        return Sheet(self.labels | labels, waiting, self.has_extras, list(dict.fromkeys(self.missing + other.missing)))
 
     def asking(self, paths: list[str]) -> "Sheet":
         """With empty rows for these paths."""
         waiting = [path for path in dict.fromkeys([*self.waiting, *paths]) if path not in self.labels]
-        return Sheet(self.labels, waiting, self.has_extras)
+        return replace(self, waiting=waiting)
 
     def write(self, file: Path) -> Path | None:
         """Replace the file that was read. If that has extras, return the copy that keeps them."""
@@ -70,7 +72,7 @@ class Sheet:
             names = (file.with_stem(f"{file.stem}.backup-{number}") for number in count(1))
             backup = next(name for name in names if not name.exists())
             shutil.copy2(file, backup)
-        write_csv(file, HEADER, self.rows)
+        write_csv(file, HEADER, self.rows, bom=True)
         return backup
 
 
