@@ -19,13 +19,12 @@ from torch import nn
 
 from fewlabel.inputs.sources import GivenImages, read_images
 from fewlabel.networks.classifier import Inputs
-from fewlabel.networks.extract import embed_missing, image_keys
+from fewlabel.networks.extract import extract as extract_features
 from fewlabel.networks.hardware import device
 from fewlabel.networks.names import STAGE_WIDTHS
 from fewlabel.networks.pretrained import pretrained_encoder
 from fewlabel.networks.wide_resnet import wide_resnet
 from fewlabel.params import load_params, preset
-from fewlabel.storage.cache import Cache
 from fewlabel.training.dymatch import DyMatch, batches, schedule
 from fewlabel.training.loop import Trainer
 from fewlabel.training.mixture import positive_mode
@@ -67,8 +66,7 @@ def extract(folder: Path, weights: str = "") -> None:
             def embed() -> None:
                 file = Path(weights) if weights else None
                 encoder = pretrained_encoder(BACKBONE, pixels.shape[1], 224, True, file, "auto")
-                cache = Cache(Path(work, f"{next(names)}.sqlite"))
-                embed_missing(encoder.for_inference(), pixels, image_keys(pixels), cache)
+                extract_features(encoder, pixels, Path(work, str(next(names))))
 
             stock = seconds_each(lambda: stock_extract(BACKBONE, weights, places[:1]), 1)
             row(f"extract after start-up, {folder.name}", stock, seconds_each(embed, 1))
@@ -112,7 +110,7 @@ def step(network: str = "wrn-28-2", classes: int = 10) -> None:
     random = np.random.default_rng(0)
     pixels, given = random.integers(256, size=(10_000, 32, 32, 3), dtype=np.uint8), np.arange(10_000) % classes
     equal = np.full((len(pixels), classes), 1 / classes, np.float32)
-    classifier = Inputs(equal, pixels, Path()).classifier(network, classes)
+    classifier = Inputs(equal, pixels).classifier(network, classes)
     draw = batches(pixels, given, equal, np.arange(len(pixels)), given[:, None], params)
     trainer, steps = Trainer(DyMatch(classifier, torch.tensor(equal[0]), params), draw, schedule(params, 0)), count()
     repeats, warm_up = (150, 40) if ON_GPU else (4, 2)

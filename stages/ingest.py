@@ -1,7 +1,9 @@
 """Decode every image once, into arrays that later stages memory-map."""
 
 from fewlabel.inputs.dataset import Dataset
+from fewlabel.inputs.decoded import pixel_cache
 from fewlabel.inputs.pack import pack
+from fewlabel.storage.cache import Cache
 
 from .project.run import Metrics, Run, stage
 
@@ -16,7 +18,7 @@ def app(run: Run) -> Metrics:
         digest_cache=run.project.digests,
         downloads=run.side / "downloads",
     )
-    packed = pack(dataset, run.out, params.size, run.cache("pixels"))
+    packed = pack(dataset, run.out, params.size, Cache(pixel_cache(run.caches)))
     print(*packed.notes(), sep="\n")
     return {
         "pool": len(packed.pool),

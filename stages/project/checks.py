@@ -3,13 +3,17 @@
 from contextlib import closing
 
 from fewlabel.errors import UserError
-from fewlabel.networks.names import BACKBONE, FEATURES, STAGE_WIDTHS, check_timm_name
 from fewlabel.params import Params
 from fewlabel.storage.cache import Cache
+from fewlabel.storage.files import value_digest
 
-from .layout import Project, pick
+from .fingerprints import model_folders
+from .layout import STAGES, Project, pick
 
-_NETWORK_KEYS = ("backbone", "dam.training.network", "match.training.network", "dymatch.network")
+_NETWORK_KEYS = (
+    *("backbone", "extract.weights", "extract.size", "extract.views", "extract.int8"),
+    *("dam.training.network", "match.training.network", "dymatch.network", "dymatch.size"),
+)
 
 
 def check_inputs(project: Project, params: Params) -> None:
@@ -20,10 +24,12 @@ def check_inputs(project: Project, params: Params) -> None:
 
 
 def _check_networks(project: Project, params: Params) -> None:
-    # Asking timm takes seconds, so names that it has accepted are remembered.
+    # Asking timm takes seconds, so settings that it has accepted are remembered.
+    folders = [model_folders(project, params, stage) for stage in STAGES]
+    key = value_digest([pick(params, _NETWORK_KEYS), bool(params.dymatch.steps), folders])
     with closing(Cache(project.side / "networks.sqlite")) as accepted:
-        for key, name in pick(params, _NETWORK_KEYS).items():
-            own = key != "backbone" and name in (FEATURES, BACKBONE, *STAGE_WIDTHS)
-            if not own and name not in accepted.keys():  # noqa: SIM118 (not a dict)
-                check_timm_name(name, key)
-                accepted.update([(name, b"")])
+        if accepted.get(key) is None:
+            from fewlabel.networks.trial import try_networks
+
+            try_networks(params, project.locate)
+            accepted.update([(key, b"")])

@@ -6,13 +6,20 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-from fewlabel.inputs.digests import tree_digest
+from fewlabel.inputs.digests import file_digests, tree_digest
+from fewlabel.networks.names import local_folder
 from fewlabel.params import PACKAGE, Params
 from fewlabel.storage.files import file_digest, read_json, value_digest
 
 from .layout import USER_FILES, Project, pick
 
 _FOLDERS = {"fewlabel.stages": Path(__file__).parents[1], "fewlabel": PACKAGE}
+_NETWORKS = {
+    "extract": ["backbone"],
+    "dam": ["dam.training.network"],
+    "match": ["match.training.network"],
+    "dymatch": ["dymatch.network"],
+}
 
 
 def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
@@ -21,7 +28,17 @@ def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
         if value and (path := project.locate(value)).exists():
             project.check_apart(key, path)
             files[key] = tree_digest(path, project.digests)
-    return {"code": code_digest(stage), "files": files}
+    return {"code": code_digest(stage), "files": files | model_folders(project, params, stage)}
+
+
+def model_folders(project: Project, params: Params, stage: str) -> dict[str, str]:
+    """A hash for each `local-dir:` network of a stage."""
+    hashes = {}
+    for key, name in pick(params, _NETWORKS.get(stage, ())).items():
+        if folder := local_folder(name):
+            files = {file.name: str(file.absolute()) for file in project.locate(folder).glob("[!.]*")}
+            hashes[key] = value_digest(file_digests(files, project.digests))
+    return hashes
 
 
 def changed_files(project: Project, params: Params, stage: str) -> list[str]:

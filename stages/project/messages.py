@@ -5,10 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fewlabel.errors import UserError, is_out_of_memory
-
-# As the system, SQLite and NumPy put it.
-_DISK_FULL = ("No space left", "disk is full", "quota exceeded", "disk I/O error", " requested and ")
+from fewlabel.errors import UserError, is_disk_full, is_out_of_memory
 
 
 @contextmanager
@@ -26,10 +23,10 @@ def plain_errors() -> Iterator[None]:
                 "Error: out of memory. Close other programs, or lower dymatch.unlabelled, "
                 "dymatch.size or extract.size, and run again."
             )
-        if any(words in str(error) for words in _DISK_FULL):
+        if is_disk_full(error):
             sys.exit("Error: the disk is full. Free some space and run again; finished work is kept.")
         if isinstance(error, sqlite3.DatabaseError):
-            sys.exit(f"Error: a cache is damaged ({error}). Delete the .fewlabel folder and run again.")
+            sys.exit(f"Error: a cache in .fewlabel can't be used ({error}). Check that the folder is writable.")
         if isinstance(error, OSError) and error.filename:
             sys.exit(f"Error: {error.strerror}: {error.filename}")
         raise

@@ -13,7 +13,6 @@ import typer
 from filelock import FileLock
 
 from fewlabel.errors import UserError
-from fewlabel.storage.cache import Cache
 from fewlabel.storage.files import remove, replacing, value_digest, write_json
 
 from .fingerprints import changed_files
@@ -33,15 +32,12 @@ class Run:
     def __init__(self, project: Project, name: str) -> None:
         self.project, self.name = project, name
         self.data, self.side, self.locate = project.data, project.side, project.locate
+        self.caches = self.side / "cache"
         self.params = project.params()
         self.causes = causes(project, self.params, name)
         self.checkpoints = self.side / "resume" / f"{name}-{value_digest(self.causes)[:20]}"
         self.facts: dict[str, Any] = {"device": "cpu"}
         """For the record: the device, and any weights."""
-
-    def cache(self, *key: Any) -> Cache:
-        digest = value_digest([self.causes["code"], key])
-        return Cache(self.side / "cache" / f"{self.name}-{digest[:20]}.sqlite")
 
 
 def stage(work: Callable[[Run], Metrics]) -> typer.Typer:

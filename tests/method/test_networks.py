@@ -9,7 +9,7 @@ from fewlabel.networks.encoder import Encoder
 from fewlabel.networks.inference import run_rows
 from fewlabel.networks.pretrained import pretrained_encoder
 from fewlabel.networks.wide_resnet import wide_resnet
-from fewlabel.storage.files import read_json, write_json
+from fewlabel.storage.files import write_json
 
 PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(6, 6, 3), dtype=np.uint8)).resize((48, 48))
 PIXELS = torch.tensor(np.array(PICTURE))[None]
@@ -47,15 +47,25 @@ def test_the_middle_view_leaves_out_the_edge_of_the_image(tmp_path):
     assert (moved["texture"], moved["middle"]) == ([True, True], [False, True])
 
 
-def test_a_backbone_saved_in_format_2_keeps_its_views(job, tmp_path):
+def test_a_released_encoder_opens(job, tmp_path):
     encoder = pretrained_encoder("test_vit", side=48, views=True, weights=job / "tiny.safetensors")
     encoder.save(tmp_path)
-    write_json(
-        tmp_path / "encoder.json", {k: v for k, v in read_json(tmp_path / "encoder.json").items() if k != "middle"}
-    )
-    images = encoder.resize(PIXELS)
-    expected = [encoder.views(images)[name] for name in ("object", "texture", "layout", "style")]
-    assert torch.equal(Encoder.load(tmp_path)(images), torch.cat(expected, dim=1))
+    released = {"architecture": "test_vit", "side": 48, "size": 160, "views": True, "int8": False, "middle": True}
+    preprocessing = {"mean": [0.5] * 3, "std": [0.5] * 3, "interpolation": "bicubic", "crop": 0.95}
+    write_json(tmp_path / "encoder.json", released | preprocessing)
+    loaded = Encoder.load(tmp_path)
+    assert torch.equal(loaded(loaded.resize(PIXELS)), encoder(encoder.resize(PIXELS)))
+
+
+@pytest.mark.parametrize("size", [None, 64])
+def test_a_resized_copy_is_what_timm_makes_of_the_saved_weights_and_shares_none(job, tmp_path, size):
+    encoder = pretrained_encoder("test_vit", side=48, views=True, weights=job / "tiny.safetensors")
+    encoder.save(tmp_path)
+    expected = pretrained_encoder("test_vit", 48, size, views=True, weights=job / "tiny.safetensors")
+    for copy in (encoder.resized(size), Encoder.load(tmp_path, size)):
+        assert torch.equal(copy(copy.resize(PIXELS)), expected(expected.resize(PIXELS)))
+        copy.network.norm.weight.data.zero_()
+    assert encoder.network.norm.weight.all()
 
 
 def test_only_the_top_blocks_train(job):

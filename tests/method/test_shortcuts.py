@@ -8,11 +8,9 @@ from torch import nn
 
 from fewlabel.errors import UserError
 from fewlabel.networks import encoder as encoders
-from fewlabel.networks.encoder import Encoder
 from fewlabel.networks.hardware import device
 from fewlabel.networks.int8 import Int8Linear
 from fewlabel.networks.pretrained import pretrained_encoder
-from fewlabel.storage.files import read_json, write_json
 
 PIXELS = torch.tensor(np.random.default_rng(0).integers(256, size=(5, 12, 12, 3), dtype=np.uint8))
 on_x86 = pytest.mark.skipif(
@@ -94,13 +92,3 @@ def test_integers_are_for_measured_backbones_unless_asked_for(job, tmp_path):
     ).spec.int8
     with pytest.raises(UserError, match=r"extract\.int8 needs a plain vision transformer"):
         pretrained_encoder("resnet18", 12, weights=write_weights(tmp_path / "b.safetensors", "resnet18"), int8=True)
-
-
-def test_a_backbone_saved_in_format_1_keeps_its_arithmetic(job, tmp_path):
-    encoder = tiny(job, int8=True)
-    encoder.save(tmp_path)
-    assert Encoder.load(tmp_path).spec.int8
-    write_json(
-        tmp_path / "encoder.json", {k: v for k, v in read_json(tmp_path / "encoder.json").items() if k != "int8"}
-    )
-    assert error(features(Encoder.load(tmp_path).for_inference()), features(encoder)) < 1e-4

@@ -100,17 +100,15 @@ def test_labelled_batches_are_balanced():
     assert np.bincount(given[Balanced(given).draw(np.random.default_rng(0), 4000)]) == pytest.approx(2000, rel=0.1)
 
 
-def pixel_setup(tmp_path):
+def pixel_setup():
     pixels = np.random.default_rng(0).integers(256, size=(300, 32, 32, 3), dtype=np.uint8)
-    return setup(Inputs(np.zeros((300, 1)), pixels, tmp_path), network="wrn-28-2", steps=12, optimizer="sgd", lr=1e-3)[
-        :3
-    ]
+    return setup(Inputs(np.zeros((300, 1)), pixels), network="wrn-28-2", steps=12, optimizer="sgd", lr=1e-3)[:3]
 
 
-def test_a_finished_trainer_is_freed_at_once(tmp_path):
-    trainer = Trainer(*pixel_setup(tmp_path))
+def test_a_finished_trainer_is_freed_at_once():
+    trainer = Trainer(*pixel_setup())
     trainer.step(0)
-    trainer = Trainer(*pixel_setup(tmp_path))  # The first one's frames are caught in torch's lazy imports.
+    trainer = Trainer(*pixel_setup())  # The first one's frames are caught in torch's lazy imports.
     trainer.step(0)
     alive = weakref.ref(trainer)
     del trainer
@@ -118,16 +116,16 @@ def test_a_finished_trainer_is_freed_at_once(tmp_path):
 
 
 @needs_gpu
-def test_a_replayed_graph_trains_as_plain_steps_do(tmp_path, monkeypatch):
-    replayed = train(*pixel_setup(tmp_path))
+def test_a_replayed_graph_trains_as_plain_steps_do(monkeypatch):
+    replayed = train(*pixel_setup())
     monkeypatch.setattr(loop, "Replayed", lambda step: step)
-    for name, values in train(*pixel_setup(tmp_path)).items():
+    for name, values in train(*pixel_setup()).items():
         assert replayed[name] == pytest.approx(values, abs=0.1 if name != "threshold" else 0.01)
 
 
 @needs_gpu
-def test_no_step_waits_for_the_gpu(tmp_path):
-    trainer = Trainer(*pixel_setup(tmp_path))
+def test_no_step_waits_for_the_gpu():
+    trainer = Trainer(*pixel_setup())
     for step in range(5):
         trainer.step(step)
     torch.cuda.set_sync_debug_mode("error")

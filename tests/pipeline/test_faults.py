@@ -57,9 +57,9 @@ def test_killed_training_resumes_and_ends_as_if_undisturbed(project, stage, sent
 
 
 def test_killed_extract_resumes(project, finished, capsys):
-    for cache in project.glob(".fewlabel/cache/extract-*"):
+    for cache in project.glob(".fewlabel/cache/features-*"):
         cache.unlink()
-    die(project, stage="extract", function="Cache.update", call=7, signal=9)
+    die(project, stage="extract", function="Cache.update", call=5, signal=9)
     run_stages(project, "extract", "extract")
     embedded = int(capsys.readouterr().out.split("Embedded ")[1].split()[0])
     assert 0 < embedded < 420
@@ -99,9 +99,14 @@ def test_too_little_memory_says_what_to_lower(project, monkeypatch):
     [
         ({"dymatch": {"optimizer": "sgd", "lr": 1e20}}, "dymatch", r"diverged by step \d+: loss.*Lower its lr"),
         ({"extract": {"weights": "absent.pth"}}, "extract", r"extract\.weights names absent\.pth, which is not a file"),
-        ({"backbone": "resnet18"}, "extract", r"tiny\.safetensors does not hold weights for resnet18"),
+        (
+            {"backbone": "resnet18", "extract": {"int8": False}},
+            "extract",
+            r"tiny\.safetensors does not hold weights for resnet18",
+        ),
         ({"backbone": "resnet512"}, "extract", r"timm does not know\. Did you mean resnet\d+"),
-        ({"dymatch": {"size": 8}}, "dymatch", r"can't take images of 8 pixels.*dymatch\.size"),
+        ({"dymatch": {"size": 8}}, "ingest", r"dymatch\.size: test_vit can't take images of 8 pixels"),
+        ({"extract": {"size": 8}}, "ingest", r"can't take images of 8 pixels.*extract\.size"),
         ({"labels": {"sheet": "data/labels/labels.csv"}}, "labels", "which each run replaces"),
     ],
 )

@@ -10,6 +10,8 @@ from typing import Any
 
 from numpy._core._multiarray_umath import __cpu_features__
 
+from ..errors import notice
+
 _TRIAL = """
 import faiss, numpy
 if faiss.get_num_gpus():
@@ -43,8 +45,8 @@ def device() -> str:
         return "cpu"
     trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], capture_output=True, text=True, check=False)
     if trial.returncode:
-        cause = trial.stderr.strip().rpartition("\n")[2][-200:] or f"exit status {trial.returncode}"
-        print(f"FAISS can't use the GPU, so it runs on the CPU. The cause: {cause}", file=sys.stderr)
+        cause = trial.stderr.strip().rpartition("\n")[2].rpartition("details: ")[2] or f"exit status {trial.returncode}"
+        notice(f"FAISS can't use the GPU, so it runs on the CPU. The cause: {cause}")
     return "cuda" if not trial.returncode and "cuda" in trial.stdout else "cpu"
 
 

@@ -83,11 +83,13 @@ def read_cached(
     if cache is None:
         yield from read_ahead(items, read)
         return
-    known = cache.keys()
+    known: set[str] = set()
     unsaved: dict[str, bytes] = {}
 
     def recall(item: Item) -> bytes | None:
-        return cache[key] if (key := f"{recipe}/{item.digest}") in known else None
+        if (stored := cache.get(key := f"{recipe}/{item.digest}")) is not None:
+            known.add(key)
+        return stored
 
     for item, result in read_ahead(items, read, recall):
         if item.digest and isinstance(result, bytes) and (key := f"{recipe}/{item.digest}") not in known:

@@ -1,5 +1,6 @@
 """The network under every trainer: a body that gives features, and a linear head."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,7 +72,10 @@ class Inputs:
 
     embedding: np.ndarray
     pixels: np.ndarray | None = None
-    backbone: Path | None = None
+    backbone: "Encoder | Callable[[], Encoder] | None" = None
+    """Or a function that loads it, which is called only if a network needs it."""
+    locate: Callable[[str], Path] = Path
+    """Finds the folder of a `local-dir:` network."""
 
     def of(self, network: str) -> np.ndarray:
         return self.embedding if network == FEATURES or self.pixels is None else self.pixels
@@ -80,13 +84,14 @@ class Inputs:
         from .encoder import Encoder, EncoderSpec  # timm takes seconds to import, and features don't need it.
         from .pretrained import pretrained_encoder
 
-        assert self.pixels is not None and self.backbone is not None
+        assert self.pixels is not None
         side = self.pixels.shape[1]
         if network == BACKBONE:
-            return Encoder.load(self.backbone, size)
+            assert self.backbone is not None
+            return (self.backbone if isinstance(self.backbone, Encoder) else self.backbone()).resized(size)
         if network in STAGE_WIDTHS:
             return Encoder(EncoderSpec(network, side, size or 32))
-        return pretrained_encoder(network, side, size)
+        return pretrained_encoder(network, side, size, locate=self.locate)
 
     def classifier(
         self, network: str, classes: int, size: int | None = None, bottleneck: int | None = None

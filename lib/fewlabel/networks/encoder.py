@@ -4,25 +4,26 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import InitVar, asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
-import timm
 import torch
 from safetensors.torch import load_file, save_file
-from timm.models import group_parameters, model_entrypoint
+from timm.models import group_parameters
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..errors import UserError, is_out_of_memory
 from ..features.views import LAYOUT, MIDDLE, OBJECT, STYLE, TEXTURE
 from ..storage.files import read_json, write_json
-from .hardware import device, fuses_attention, uses_bf16, uses_int8
+from .agreement import agrees, noise
+from .architectures import build_network, is_resizable
+from .hardware import apple_gpu, describe_device, device, fuses_attention, uses_bf16, uses_int8
 from .names import STAGE_WIDTHS
 from .shortcuts import has_shortcuts, take_shortcuts
-from .wide_resnet import wide_resnet
 
 GRID, GRID_CHANNELS = 4, 32
 
@@ -41,10 +42,12 @@ class EncoderSpec:
     crop: float = 1.0
     int8: bool = False
     """Whether inference uses integers, on a CPU where they are faster."""
-    middle: bool = False
-    """Whether the views include the middle of the image."""
     scale: dict[str, tuple[float, float]] | None = None
     """The pool's black and white for samples deeper than 8 bits. Without it, each image has its own."""
+    arguments: dict[str, Any] | None = None
+    """For timm, where a published model departs from its architecture."""
+    middle: InitVar[bool] = True
+    """Stored models may hold this key, which means nothing."""
 
 
 class Encoder(nn.Module):
@@ -55,7 +58,7 @@ class Encoder(nn.Module):
     def __init__(self, spec: EncoderSpec, network: nn.Module | None = None) -> None:
         super().__init__()
         self.spec = spec
-        self.network: Any = build_network(spec.architecture, spec.size) if network is None else network
+        self.network: Any = build_network(spec.architecture, spec.size, spec.arguments) if network is None else network
         self.register_buffer("mean", torch.tensor(spec.mean).view(-1, 1, 1), persistent=False)
         self.register_buffer("std", torch.tensor(spec.std).view(-1, 1, 1), persistent=False)
         self.register_buffer("resampler", _resampler(spec), persistent=False)
@@ -68,6 +71,11 @@ class Encoder(nn.Module):
         for tensor in self.network.state_dict().values():
             digest.update(tensor.cpu().reshape(-1).contiguous().view(torch.uint8).numpy())
         return digest.hexdigest()
+
+    @property
+    def hardware(self) -> str:
+        """Where its inference runs, and at what precision."""
+        return describe_device(self.spec.int8)
 
     def resize(self, pixels: Tensor) -> Tensor:
         """Stored uint8 pixels as images from 0 to 1, at the network's size."""
@@ -89,6 +97,12 @@ class Encoder(nn.Module):
 
     def for_inference(self) -> "Encoder":
         """A copy on the device, in the fastest arithmetic there. Autocast would convert at every layer."""
+        if gpu := apple_gpu():
+            offloaded, trial = Offloaded(self, gpu), noise(1, 3, self.spec.size, self.spec.size)
+            with torch.no_grad(), blaming_size(self.spec):
+                expected = self(trial)
+            if agrees(lambda: offloaded(trial), expected, "The backbone runs on the CPU, not on the Apple GPU."):
+                return offloaded
         network = deepcopy(self.network)
         if has_shortcuts(network):
             take_shortcuts(network, self.spec.int8 and uses_int8(), fuses_attention())
@@ -106,7 +120,7 @@ class Encoder(nn.Module):
         return {
             OBJECT: self.network.forward_head(final, pre_logits=True).float(),
             TEXTURE: inner.mean(dim=(2, 3)),
-            **({MIDDLE: _middle(inner).mean(dim=(2, 3))} if self.spec.middle else {}),
+            MIDDLE: _middle(inner).mean(dim=(2, 3)),
             LAYOUT: layout.flatten(1).float(),
             STYLE: (first.var(dim=(2, 3), correction=0) + 1e-6).sqrt(),
         }
@@ -114,7 +128,7 @@ class Encoder(nn.Module):
     @torch.no_grad()
     def widths(self) -> dict[str, int]:
         blank = self.mean.new_zeros(1, 3, self.spec.size, self.spec.size)
-        with _blaming_size(self.spec):
+        with blaming_size(self.spec):
             return {name: view.shape[1] for name, view in self.views(blank).items()}
 
     def train_only_top(self, blocks: int) -> None:
@@ -134,49 +148,49 @@ class Encoder(nn.Module):
     @classmethod
     def load(cls, folder: Path, size: int | None = None) -> "Encoder":
         """A saved encoder, or the same one for inputs of another size."""
-        spec, weights = EncoderSpec(**read_json(folder / "encoder.json")), folder / "weights.safetensors"
-        if size is None or size == spec.size or not _is_resizable(spec.architecture):
-            encoder = cls(spec)
-            encoder.network.load_state_dict(load_file(weights))
-            return encoder
-        spec = replace(spec, size=size)
-        with _blaming_size(spec):
-            return cls(spec, build_network(spec.architecture, size, weights))
+        spec = EncoderSpec(**read_json(folder / "encoder.json"))
+        return _rebuilt(spec, load_file(folder / "weights.safetensors"), size)
+
+    def resized(self, size: int | None = None) -> "Encoder":
+        """A copy, for inputs of another size if the architecture allows one."""
+        return _rebuilt(self.spec, self.network.state_dict(), size)
 
 
-def build_network(architecture: str, size: int, weights: Path | bool = False) -> nn.Module:
-    """Empty, with weights from a file, or (`True`) with the weights that timm downloads."""
-    if architecture in STAGE_WIDTHS:
-        return wide_resnet(architecture)
-    config = timm.get_pretrained_cfg(architecture)
-    resized = config and config.fixed_input_size and size != config.input_size[-1]
-    options: dict[str, Any] = {"img_size": size} if resized else {}
-    if _family(architecture) in ("vision_transformer", "deit"):
-        options["weight_init"] = "skip"  # Weights always follow, and this start takes half a second.
-    return timm.create_model(
-        architecture,
-        pretrained=bool(weights),
-        pretrained_cfg_overlay={"file": str(weights), "custom_load": False} if isinstance(weights, Path) else None,
-        num_classes=0,
-        **options,
-    )
+class Offloaded(Encoder):
+    """For inference on a GPU that nothing else uses. It takes and gives tensors on the CPU."""
+
+    turn = Lock()
+    """Apple's GPU crashes when threads share it."""
+
+    def __init__(self, encoder: Encoder, gpu: torch.device) -> None:
+        super().__init__(encoder.spec, deepcopy(encoder.network))
+        self.gpu = gpu
+
+    @property
+    def hardware(self) -> str:
+        return "Apple GPU, fp32"
+
+    def _views(self, images: Tensor) -> dict[str, Tensor]:
+        with self.turn:
+            if next(self.network.parameters()).device.type != self.gpu.type:
+                with torch.inference_mode(False):
+                    self.network.to(self.gpu)
+            return {name: view.cpu() for name, view in super()._views(images.to(self.gpu)).items()}
 
 
-def is_plain_transformer(architecture: str) -> bool:
-    return _family(architecture) in ("vision_transformer", "deit", "eva")
-
-
-def _family(architecture: str) -> str:
-    return model_entrypoint(architecture).__module__.rpartition(".")[2] if timm.is_model(architecture) else ""
-
-
-def _is_resizable(architecture: str) -> bool:
-    config = timm.get_pretrained_cfg(architecture)
-    return is_plain_transformer(architecture) or not (config and config.fixed_input_size)
+@torch.random.fork_rng([])  # Later draws must not depend on whether an encoder came from disk or from memory.
+def _rebuilt(spec: EncoderSpec, weights: dict[str, Tensor], size: int | None) -> Encoder:
+    if size is None or size == spec.size or spec.architecture in STAGE_WIDTHS or not is_resizable(spec.architecture):
+        encoder = Encoder(spec)
+        encoder.network.load_state_dict(weights)
+        return encoder
+    spec = replace(spec, size=size)
+    with blaming_size(spec):
+        return Encoder(spec, build_network(spec.architecture, size, spec.arguments, {"state_dict": dict(weights)}))
 
 
 @contextmanager
-def _blaming_size(spec: EncoderSpec) -> Iterator[None]:
+def blaming_size(spec: EncoderSpec) -> Iterator[None]:
     try:
         yield
     except (AssertionError, RuntimeError, TypeError, ValueError) as error:

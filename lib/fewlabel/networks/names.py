@@ -1,9 +1,5 @@
 """The names of networks. Importing this loads neither torch nor timm."""
 
-import difflib
-
-from ..errors import UserError
-
 FEATURES, BACKBONE = "features", "backbone"
 STAGE_WIDTHS = {
     "wrn-28-2": (32, 64, 128),
@@ -13,11 +9,11 @@ STAGE_WIDTHS = {
 """Of each Wide ResNet."""
 
 
-def check_timm_name(name: str, key: str) -> None:
-    import timm
+def hub_repository(name: str) -> str | None:
+    source, _, place = name.partition(":")
+    return place if source in ("hf-hub", "hf_hub") else None
 
-    known = [*timm.list_models(), *timm.list_pretrained()]
-    if name not in known:
-        near = difflib.get_close_matches(name, known, 3)
-        hint = f" Did you mean {' or '.join(near)}?" if near else ""
-        raise UserError(f"params.yaml: {key} is {name!r}, which timm does not know.{hint}")
+
+def local_folder(name: str) -> str | None:
+    source, _, place = name.partition(":")
+    return place if source == "local-dir" else None

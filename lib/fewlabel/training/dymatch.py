@@ -11,6 +11,7 @@ from ..networks.classifier import Classifier
 from ..params import Dymatch
 from .augment import strong, weak
 from .batches import Balanced, Bank, on_device, uniform_draws
+from .compiling import compiled
 from .loop import Draw, Objective, Schedule, Stats
 from .thresholds import Alignment, DynamicThresholds, FixedThreshold
 
@@ -45,7 +46,7 @@ class DyMatch(Objective):
     def compile_parts(self) -> None:
         super().compile_parts()
         if isinstance(self.thresholds, DynamicThresholds):
-            self.thresholds.fit = torch.compile(self.thresholds.fit, dynamic=False)
+            self.thresholds.fit = compiled(self.thresholds.fit)
 
     def forward(
         self,

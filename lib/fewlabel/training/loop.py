@@ -20,6 +20,7 @@ from ..networks.classifier import Classifier
 from ..networks.hardware import autocast, device
 from ..progress import progress
 from .checkpoint import load_checkpoint, save_checkpoint
+from .compiling import compiled
 from .replay import Replayed
 
 Stats = dict[str, Tensor]
@@ -46,7 +47,7 @@ class Objective(nn.Module):
 
     def compile_parts(self) -> None:
         """Those that take the most time."""
-        self.classify = torch.compile(self.classify, dynamic=False)
+        self.classify = compiled(self.classify)
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Trainer:
     def __init__(self, objective: Objective, draw: Draw, schedule: Schedule) -> None:
         self.draw, self.schedule, on_gpu = draw, schedule, device().type == "cuda"
         if on_gpu and ranks.count() > 1:
-            objective = nn.SyncBatchNorm.convert_sync_batchnorm(objective)
+            share_batch_statistics(objective)
         objective.to(device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.objective = objective
         self.optimizer = _optimizer(objective, schedule)
@@ -117,6 +118,13 @@ class Trainer:
         moments = [value for state in self.optimizer.state.values() for value in state.values()]
         learned = [weight for weight in self.objective.parameters() if weight.requires_grad]
         return [*learned, *self.objective.buffers(), *self.average, *moments, self.totals]
+
+
+def share_batch_statistics(network: nn.Module) -> None:
+    """Among the ranks, in place. PyTorch's own converter drops the activation inside timm's norm layers."""
+    from timm.layers import convert_sync_batchnorm  # timm takes seconds to import.
+
+    convert_sync_batchnorm(network)
 
 
 def train(
