@@ -14,6 +14,7 @@ from fewlabel.model.answers import Answers, answer, first_opinion
 from fewlabel.model.folder import load_parts
 from fewlabel.networks.hardware import describe_device
 from fewlabel.review.findings import Findings
+from fewlabel.review.near_copies import Images, copies_of_labelled, copies_of_pool
 from fewlabel.review.page import report_page
 from fewlabel.review.plots import plots
 from fewlabel.review.predictions import POOL_COLUMNS, PREDICTION_COLUMNS, pool_rows, prediction_rows, with_copies
@@ -49,6 +50,10 @@ def app(run: Run) -> Metrics:
         (run.out / "plots" / f"{name}.png").write_bytes(png)
     page = report_page(findings, embedding, read_json(run.data / "dam" / "metrics.json"), pictures)
     (run.out / "report.html").write_bytes(page.encode())
+    for note in findings.unscored:
+        print(note)
+    if findings.near_copy_table:
+        print("The near-copies are listed in data/report/near_copies.csv.")
     return findings.metrics
 
 
@@ -56,6 +61,8 @@ def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -
     classes, given = read_json(run.data / "labels" / "classes.json"), np.load(run.data / "labels" / "given.npy")
     truth = Truth.named(*_pool_truth(run, pool), classes).hidden(given)
     features = Features.load(run.data / "extract" / "pool")
+    images = Images(features, mapped(run.data / "ingest" / "pool.npy"))
+    truth = truth.without(copies_of_labelled(images, truth.rows, given))
     matched = Matched.load(run.data / "match" / "matched.safetensors")
     answers = Answers.load(run.data / "dymatch" / "pool.safetensors")
     probes = Probes.fit(features, embedding, given)
@@ -64,8 +71,8 @@ def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -
     return Findings(
         classes=classes,
         given=given,
-        pool=Split(pool.names, mapped(run.data / "ingest" / "pool.npy"), truth, earlier, answers),
-        test=_test_split(run, test, probes) if test.paths else None,
+        pool=Split(pool.names, images.pixels, truth, earlier, answers),
+        test=_test_split(run, test, probes, images) if test.paths else None,
         clusters=Clusters.load(run.data / "cluster" / "clusters.safetensors"),
         k=run.params.k,
         matched=matched,
@@ -73,13 +80,14 @@ def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -
     )
 
 
-def _test_split(run: Run, test: Manifest, probes: Probes) -> Split:
+def _test_split(run: Run, test: Manifest, probes: Probes, pool: Images) -> Split:
     classes, adaptor, head, second = load_parts(run.data / "dymatch" / "model")
     run.facts["device"] = describe_device(second.student is not None and second.student.int8)
     features, pixels = Features.load(run.data / "extract" / "test"), mapped(run.data / "ingest" / "test.npy")
     embedding = adaptor.embed(features.values)[0]
     earlier = probes.earlier(features, embedding, first_opinion(head, embedding).numpy())
     truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)
+    truth = truth.without(copies_of_pool(Images(features, pixels), truth.rows, pool))
     return Split(test.names, pixels, truth, earlier, answer(head, second, embedding, pixels))
 
 

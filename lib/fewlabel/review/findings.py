@@ -74,6 +74,8 @@ class Findings:
         metrics |= {
             "pool_accuracy": self.pool.accuracy(),
             "subset_purity": purity(self.clusters, self.pool.truth, self.k),
+            "test_near_copies": len(self.test.truth.near_copies) if self.test else np.nan,
+            "pool_near_copies": len(self.pool.truth.near_copies) or (0 if self.pool.truth else np.nan),
             "expected_accuracy": float(self.matched.accuracy),
             "unknown": int(self.unknown.sum()),
         }
@@ -123,6 +125,28 @@ class Findings:
         truth = self.scored.truth.known
         return confusions(truth.labels, self.scored.labels[truth.rows])
 
+    @cached_property
+    def near_copy_table(self) -> Table:
+        rows = [
+            (name, split.names[row], self.pool.names[source])
+            for name, split in (("test", self.test), ("pool", self.pool))
+            if split
+            for row, source in split.truth.near_copies.items()
+        ]
+        return dict(zip(("split", "path", "copy_of"), map(np.array, zip(*rows, strict=True)), strict=False))
+
+    @cached_property
+    def unscored(self) -> list[str]:
+        """Sentences on what the scores leave out."""
+        notes = []
+        for split, name, source in ((self.test, "test", "a pool"), (self.pool, "pool", "a labelled")):
+            if split and (count := len(split.truth.near_copies)):
+                images = "image is" if count == 1 else "images are"
+                notes.append(f"{count:,} {name} {images} nearly the same as {source} image, and so not scored.")
+            if split and not split.truth.known and (count or split is self.test):
+                notes.append(f"There is no {name} accuracy: no {name} image is both new and of a known class.")
+        return notes
+
     def tables(self) -> dict[str, Table]:
         """By file name, less those that have no data."""
         tables = {
@@ -130,6 +154,7 @@ class Findings:
             "stages": self.stage_table,
             "purity": self.purity_table,
             "kept": self.kept_table,
+            "near_copies": self.near_copy_table,
         }
         if cells := self.confusion_table:
             tables["confusion"] = cells | {side: np.take(self.classes, cells[side]) for side in ("true", "predicted")}

@@ -1,7 +1,7 @@
 """True classes that no other stage has seen."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,6 +11,8 @@ class Truth:
     rows: np.ndarray
     labels: np.ndarray
     """A class that the model lacks has a negative number of its own. Its images are strangers."""
+    near_copies: Mapping[int, int] = field(default_factory=dict)
+    """The rows that are left out for repeating a pool image, each with that image's row."""
 
     @classmethod
     def named(cls, rows: np.ndarray, names: Sequence[str], classes: Sequence[str]) -> "Truth":
@@ -22,7 +24,11 @@ class Truth:
         return len(self.rows)
 
     def where(self, kept: np.ndarray) -> "Truth":
-        return Truth(self.rows[kept], self.labels[kept])
+        return Truth(self.rows[kept], self.labels[kept], self.near_copies)
+
+    def without(self, near_copies: Mapping[int, int]) -> "Truth":
+        kept = ~np.isin(self.rows, list(near_copies))
+        return Truth(self.rows[kept], self.labels[kept], near_copies)
 
     def hidden(self, given: np.ndarray) -> "Truth":
         return self.where(given[self.rows] < 0)
