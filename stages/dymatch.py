@@ -41,7 +41,7 @@ def app(run: Run) -> Metrics:
     second, probabilities = consult(student, params.blend, matched, given, inputs)
     Answers(probabilities.numpy(), matched.unknown).save(run.out / "pool.safetensors")
     classes, backbone = read_json(run.data / "labels" / "classes.json"), run.data / "extract" / "backbone"
-    save_model(run.out / "model", classes, backbone, adaptor, head, second, params.network)
+    save_model(run.out / "model", classes, backbone, adaptor, head, second)
     changed = (probabilities.numpy().argmax(axis=1) != matched.logits.argmax(axis=1)).mean()
     last: Metrics = {name: float(history[name][-10:].mean()) for name in ("mask_rate", "threshold") if name in history}
     return {**last, "labels_changed": float(changed)}

@@ -76,6 +76,19 @@ def predict(
 
 
 @app.command()
+def sort(
+    to: Annotated[Path, Option(help="A new folder, or that of an earlier sort.")],
+    min_confidence: Annotated[float, Option(help="Guesses less sure than this are set apart.")] = 0,
+    val: Annotated[float, Option(help="The share of each class to hold out for validation.")] = 0,
+) -> None:
+    """Copy the pool into class folders, by its labels and predictions."""
+    from .sort import sort
+
+    with plain_errors():
+        sort(to, min_confidence, val)
+
+
+@app.command()
 def export(
     out: Annotated[Path, Option(help="The ONNX file to write.")] = Path("model.onnx"), model: ModelFolder = None
 ) -> None:
@@ -87,8 +100,8 @@ def export(
     with plain_errors():
         if out.suffix != ".onnx":
             raise UserError(f"--out is {out}, but should end in .onnx.")
-        export_onnx(load(model), out)
-    print(f"Wrote {out}.")
+        _, *weights = export_onnx(load(model), out)
+    print(f"Wrote {out}." + "".join(f" Its weights are in {file}: keep the two together." for file in weights))
 
 
 @app.command()

@@ -1,24 +1,27 @@
 """`fewlabel predict` and `fewlabel export`."""
 
-import filecmp
 import re
-import shutil
 import sys
 from pathlib import Path
 
 from fewlabel.errors import UserError
+from fewlabel.inputs.depth import Scale
+from fewlabel.inputs.items import Items
 from fewlabel.inputs.sources import GivenImages
 from fewlabel.inputs.tables import write_csv
 from fewlabel.model.model import Model, Predictions
+from fewlabel.review.class_folders import UNKNOWN, copy_by_class, folder_names
 from fewlabel.review.predictions import PREDICTION_COLUMNS, prediction_rows
-from fewlabel.storage.files import replacing
 
 from ..project.layout import Project, pick
+from .destinations import check_destination
 
 
 def load(folder: Path | None) -> Model:
+    if folder:
+        return Model.load(folder)
     try:
-        return Model.load(folder or Project.here().data / "dymatch" / "model")
+        return Model.load(Project.here().data / "dymatch" / "model")
     except UserError as error:
         raise UserError(f"{error} Or name a model's folder with --model.") from None
 
@@ -28,11 +31,10 @@ def predict(images: list[Path], out: Path, model: Path | None, top: int, copy_to
     _check_replaceable(out, ",".join(PREDICTION_COLUMNS) + r"(,label_\d+,confidence_\d+)*")
     _check_replaceable(skipped, "path,reason")
     _check_not_the_projects(out)
-    if copy_to and any(copy_to.resolve().is_relative_to(path.resolve()) for path in images):
-        raise UserError(f"--copy-to ({copy_to}) is among the images. Choose a folder outside them.")
-    items = GivenImages(images if len(images) > 1 else images[0])
-    files = {item.name: str(item.source) for item in items if isinstance(item.source, Path)}
-    predictions = load(model).predict_items(items)
+    items, loaded = GivenImages(images if len(images) > 1 else images[0]), load(model)
+    if copy_to:
+        check_destination("--copy-to", copy_to, [UNKNOWN, *folder_names(loaded.classes).values()], images, model)
+    predictions = loaded.predict_items(items)
     ranks = range(2, min(top, len(predictions.classes)) + 1)
     header = [*PREDICTION_COLUMNS, *(f"{column}_{rank}" for rank in ranks for column in ("label", "confidence"))]
     best = prediction_rows(predictions.paths, predictions.classes, predictions.answers)
@@ -44,7 +46,7 @@ def predict(images: list[Path], out: Path, model: Path | None, top: int, copy_to
         write_csv(skipped, ("path", "reason"), predictions.skipped)
         print(f"Skipped {len(predictions.skipped):,}; {skipped} says why.", file=sys.stderr)
     if copy_to:
-        _copy_by_class(predictions, files, copy_to)
+        _copy(items, predictions, copy_to, loaded.encoder.spec.scale)
 
 
 def _check_replaceable(path: Path, header: str) -> None:
@@ -65,20 +67,13 @@ def _check_not_the_projects(out: Path) -> None:
                 raise UserError(f"{out} is this project's {key}. Choose another --out.")
 
 
-def _copy_by_class(predictions: Predictions, files: dict[str, str], folder: Path) -> None:
-    copied = 0
-    for path, label in zip(predictions.paths, predictions.labels, strict=True):
-        if path not in files:  # It is one of the many images in a parquet or NumPy file.
-            continue
-        source = Path(files[path])
-        target = folder / re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.+', "_", label) / source.name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        number = 1
-        while target.exists() and not filecmp.cmp(source, target, shallow=False):
-            number += 1
-            target = target.with_stem(f"{source.stem}-{number}")
-        if not target.exists():
-            with replacing(target) as draft:
-                shutil.copyfile(source, draft)
-        copied += 1
-    print(f"Copied {copied:,} image files into class folders in {folder}.")
+def _copy(items: Items, predictions: Predictions, folder: Path, scale: Scale | None) -> None:
+    answers = zip(predictions.paths, predictions.labels, predictions.answers.unknown, strict=True)
+    labels = {path: None if unknown else label for path, label, unknown in answers}
+    unknown = sum(label is None for label in labels.values())
+    known = len(labels) - unknown
+    once = ((item, labels.pop(item.name)) for item in items if item.name in labels)
+    copy_by_class(once, predictions.classes, folder, scale)
+    print(f"Copied {known:,} images into class folders in {folder}.")
+    if unknown:
+        print(f"Copied {unknown:,} of no known class into {folder / UNKNOWN}.")

@@ -7,14 +7,14 @@ import shutil
 import numpy as np
 import onnxruntime
 import pytest
-from jobs import NAMES, change, cli, hashes, predictions, run_stages, shell
+from jobs import change, cli, hashes, predictions, run_stages, shell
 from PIL import Image
 
 import fewlabel
 from fewlabel.inputs.tables import read_csv
-from fewlabel.model.folder import FORMAT
+from fewlabel.model.settings import FORMAT
 from fewlabel.params import read_yaml
-from fewlabel.storage.files import read_json, write_json
+from fewlabel.storage.files import write_json
 
 MODEL = "data/dymatch/model"
 
@@ -104,11 +104,10 @@ def test_predict_refuses_to_write_over_a_projects_files(project, job, arguments,
     assert hashes(project) == before
 
 
-def test_predictions_serve_as_a_label_sheet(project, job):
+def test_predictions_are_not_taken_for_labels(project, job):
     cli(project, "predict", job / "pool", "--out", "again.csv")
-    run_stages(change(project, {"labels": {"sheet": "again.csv"}}), "labels", "labels")
-    assert read_json(project / "data/labels/classes.json") == sorted(NAMES)
-    assert len(read_csv(project / "data/labels/labels.csv")) == 320
+    with pytest.raises(SystemExit, match="320 of its rows are guesses"):
+        run_stages(change(project, {"labels": {"sheet": "again.csv"}}), "labels", "labels")
 
 
 def test_a_missing_broken_or_newer_model_is_named(project, job, tmp_path):

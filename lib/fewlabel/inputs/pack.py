@@ -33,7 +33,7 @@ class Packed:
         """What the user should hear about."""
         yield f"{len(self.pool):,} pool and {len(self.test):,} test images, stored at {self.side} px."
         for kind, (low, high) in self.scale.items():
-            yield f"Images of {kind} deeper than 8 bits share one scale: {low:g} is black and {high:g} is white."
+            yield f"Deep images that hold {kind} share one scale: {low:g} is black and {high:g} is white."
         if self.skipped:
             path, reason = self.skipped[0]
             yield f"{len(self.skipped):,} skipped, such as {path} ({reason}). See skipped.csv."

@@ -6,12 +6,10 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from json import JSONDecodeError
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from ..adaptation.adaptor import Adaptor
@@ -24,7 +22,7 @@ from ..networks.hardware import device
 from ..networks.inference import batch_size, run_batches
 from ..progress import progress
 from .answers import Answers
-from .folder import load_parts
+from .folder import load_backbone, load_parts, save_model
 from .second_opinion import SecondOpinion
 
 
@@ -60,11 +58,12 @@ class Model(nn.Module):
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
-        try:
-            parts = load_parts(Path(folder))
-            return cls(Encoder.load(Path(folder, "backbone")), *parts)
-        except (FileNotFoundError, SafetensorError, JSONDecodeError, KeyError, TypeError) as error:
-            raise UserError(f"The model in {folder} is incomplete ({error}). Copy the whole folder again.") from None
+        classes, adaptor, head, second = load_parts(Path(folder))
+        return cls(load_backbone(Path(folder), adaptor), classes, adaptor, head, second)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """To a new or empty folder, or over an earlier model."""
+        save_model(Path(folder), self.classes, self.encoder, self.adaptor, self.head, self.second)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Class probabilities, and whether each image is of no known class, from uint8 N x side x side x 3."""
