@@ -118,6 +118,15 @@ def audit(image: Annotated[str | None, Argument(help="Tell this image's story in
             tell_story(image)
 
 
+@app.command()
+def clean() -> None:
+    """Free disk. The current result, commits, experiments and every label are kept."""
+    from .clean import clean
+
+    with plain_errors():
+        clean()
+
+
 @app.command(hidden=True)
 def stage(name: str) -> None:
     """Run one stage of dvc.yaml."""

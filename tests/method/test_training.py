@@ -1,4 +1,5 @@
 import weakref
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from torch.nn import functional as F
 from fewlabel.networks.classifier import Inputs
 from fewlabel.networks.hardware import device
 from fewlabel.params import load_params, preset
-from fewlabel.training import loop
+from fewlabel.training import compiling, loop
 from fewlabel.training.batches import Balanced
 from fewlabel.training.dymatch import DyMatch, batches, schedule
 from fewlabel.training.loop import Schedule, Trainer, seeded, train
@@ -23,7 +24,9 @@ def setup(inputs=None, **changes):
     params = load_params(preset("fast"), {"dymatch": UNGUIDED | changes}).dymatch
     inputs = inputs or Inputs(embedding.numpy())
     with seeded(0):
-        objective = DyMatch(inputs.classifier(params.network, 3), torch.full((3,), 1 / 3), params).to(device())
+        objective = DyMatch(inputs.classifier(params.network, 3, params.size), torch.full((3,), 1 / 3), params).to(
+            device()
+        )
     rows, equal = np.arange(300), np.full((300, 3), 1 / 3, np.float32)
     draw = batches(inputs.of(params.network), given, equal, rows, graph.neighbours.numpy(), params)
     return objective, draw, schedule(params, 0), embedding, truth
@@ -100,16 +103,17 @@ def test_labelled_batches_are_balanced():
     assert np.bincount(given[Balanced(given).draw(np.random.default_rng(0), 4000)]) == pytest.approx(2000, rel=0.1)
 
 
-def pixel_setup():
+def pixel_setup(**changes):
     pixels = np.random.default_rng(0).integers(256, size=(300, 32, 32, 3), dtype=np.uint8)
-    return setup(Inputs(np.zeros((300, 1)), pixels), network="wrn-28-2", steps=12, optimizer="sgd", lr=1e-3)[:3]
+    return setup(
+        Inputs(np.zeros((300, 1)), pixels), network="wrn-28-2", size=32, steps=12, optimizer="sgd", lr=1e-3, **changes
+    )[:3]
 
 
 def test_a_finished_trainer_is_freed_at_once():
-    trainer = Trainer(*pixel_setup())
-    trainer.step(0)
-    trainer = Trainer(*pixel_setup())  # The first one's frames are caught in torch's lazy imports.
-    trainer.step(0)
+    for _ in range(2):  # The first one's frames are caught in torch's lazy imports.
+        trainer = Trainer(*pixel_setup(labelled=2, unlabelled=2))
+        trainer.step(0)
     alive = weakref.ref(trainer)
     del trainer
     assert alive() is None
@@ -134,3 +138,50 @@ def test_no_step_waits_for_the_gpu():
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert trainer.totals.isfinite().all()
+
+
+def stripes():
+    """Noisy images whose class is the channel that holds their stripes."""
+    *_, truth, _ = blobs([100] * 3, spread=0.5)
+    pixels = np.random.default_rng(0).integers(128, size=(300, 8, 8, 3), dtype=np.uint8)
+    pixels[np.arange(300), ::2, :, truth] += 127
+    return pixels
+
+
+def test_a_wide_resnet_learns_from_pixels():
+    pixels, settings = stripes(), {"network": "wrn-28-2", "steps": 30, "labelled": 12, "unlabelled": 8, "lr": 1e-3}
+    objective, draw, plan, _, truth = setup(Inputs(np.zeros((300, 1)), pixels), size=8, **settings)
+    first = objective.classifier.encoder.network[0].weight
+    before = first.detach().clone()
+    train(objective, draw, plan)
+    assert (objective.classifier.logits(pixels, np.arange(300), "").argmax(dim=1).numpy() == truth).mean() > 0.9
+    assert not torch.equal(first, before)
+
+
+def compiled_history(monkeypatch, compiler):
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=compiler))
+    monkeypatch.setattr(compiling, "can_compile", cache(compiling.can_compile.__wrapped__))
+    objective, draw, plan, *_ = setup(steps=6)
+    objective.compile_parts()
+    return train(objective, draw, plan)
+
+
+def test_the_compiled_path_trains_as_plain_steps_do(monkeypatch):
+    graphs = []
+
+    def compiler(graph, inputs):  # Traces both passes, as the real one does, and spares the minute of C++.
+        graphs.append(graph)
+        return torch._dynamo.lookup_backend("aot_eager")(graph, inputs)
+
+    history = compiled_history(monkeypatch, compiler)
+    assert len(graphs) >= 3  # The trial, the network and the threshold fit.
+    for name, values in train(*setup(steps=6)[:3]).items():
+        assert history[name] == pytest.approx(values, abs=1e-2)
+
+
+def test_without_a_compiler_training_runs_uncompiled(monkeypatch, capsys):
+    def compiler(graph, inputs):
+        raise RuntimeError("Failed to find C compiler")
+
+    assert compiled_history(monkeypatch, compiler)["loss"] == pytest.approx(train(*setup(steps=6)[:3])["loss"])
+    assert "Training runs uncompiled" in capsys.readouterr().err

@@ -3,7 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +111,8 @@ def _described(name: str, folder: Path, local: bool) -> Published:
         raise UserError(f"{name} is a {architecture}, which timm {timm.__version__} does not know.")
     if config.input_size[0] != 3:
         raise UserError(f"{name} takes images of {config.input_size[0]} channels, and fewlabel gives it RGB.")
+    if isinstance(size := arguments.get("img_size"), int):
+        config = replace(config, input_size=(3, size, size))
     # A model's file may shape the network, but not say what else to load.
     reserved = {"num_classes", *inspect.signature(timm.create_model).parameters}
     arguments = {key: value for key, value in arguments.items() if key not in reserved}
