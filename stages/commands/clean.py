@@ -1,5 +1,6 @@
 """Freeing disk: caches that the current result did not come from, and stage outputs that nothing refers to."""
 
+import logging
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +24,7 @@ _BUSY = "The pipeline or an experiment is running. Clean when it has finished."
 def clean() -> None:
     project = Project.here()
     _check_no_stage_runs(project)
+    logging.getLogger("dvc").setLevel(logging.ERROR)  # It warns of each commit from before the first run.
     try:
         with Repo(str(project.root)) as repo, repo.lock:
             versions = _free(_unused_versions(project, repo))
