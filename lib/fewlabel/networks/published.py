@@ -9,6 +9,7 @@ from typing import Any
 
 import timm
 from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+from timm.layers import to_2tuple
 from timm.models import PretrainedCfg
 from timm.models._hub import load_model_config_from_path
 
@@ -111,8 +112,8 @@ def _described(name: str, folder: Path, local: bool) -> Published:
         raise UserError(f"{name} is a {architecture}, which timm {timm.__version__} does not know.")
     if config.input_size[0] != 3:
         raise UserError(f"{name} takes images of {config.input_size[0]} channels, and fewlabel gives it RGB.")
-    if isinstance(size := arguments.get("img_size"), int):
-        config = replace(config, input_size=(3, size, size))
+    if size := arguments.get("img_size"):
+        config = replace(config, input_size=(3, *to_2tuple(size)))
     # A model's file may shape the network, but not say what else to load.
     reserved = {"num_classes", *inspect.signature(timm.create_model).parameters}
     arguments = {key: value for key, value in arguments.items() if key not in reserved}
