@@ -1,0 +1,1 @@
+"""What a person's answers to a random sample prove about a result."""
