@@ -35,6 +35,8 @@ def bands(values, planar=False, **options):
 FORMS = {
     "rgba": tiff(np.dstack([TWELVE, OPAQUE])),
     "rgba png": imagecodecs.png_encode(np.dstack([TWELVE, OPAQUE])),
+    "jpeg 2000": imagecodecs.jpeg2k_encode(TWELVE, level=0, bitspersample=16),
+    "ppm": b"P6\n# raw\n16 16\n65535\n" + TWELVE.astype(">u2").tobytes(),
     "12-bit alpha": tiff(np.dstack([TWELVE, OPAQUE >> 4])),
     "planar": bands(TWELVE, planar=True, photometric="rgb"),
     "tiled, big-endian": tiff(TWELVE, tile=(16, 16), compression="lzw", byteorder=">"),
@@ -59,6 +61,14 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_picture(form):
     assert np.array_equal(read_image(FORMS[form], 16), PICTURE)
+
+
+def test_deep_grey_is_turned_upright_once():
+    exif, grey = Image.Exif(), Image.fromarray(np.rot90(TWELVE[..., 0]))
+    exif[274] = 6
+    for kind in ("PNG", "TIFF"):
+        grey.save(file := io.BytesIO(), kind, exif=exif.tobytes())
+        assert np.array_equal(read_image(file.getvalue(), 16)[..., 0], PICTURE[..., 0])
 
 
 def test_real_transparency_is_kept():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..storage.files import value_digest
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to the pixels that a file decodes to."""
 
 _DECODERS = ("pillow", "pillow-heif", "tifffile", "imagecodecs")

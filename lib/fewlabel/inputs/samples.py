@@ -1,10 +1,12 @@
 """Images that Pillow can't hold: arrays, colour deeper than 8 bits, and TIFFs of many bands."""
 
+import re
 import struct
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin
 
@@ -12,6 +14,8 @@ from ..errors import UserError
 from .depth import Scale, eight_bit, own_range, range_under
 
 _MOST_SAMPLES = 1_000_000_000
+_JPEG2000_16 = re.compile(rb"\xff\x4f\xff\x51.{38}\x0f", re.DOTALL)
+_PPM_16 = re.compile(rb"P6(?:\s(?:\s|#.*\n)*\d+){2}\s(?:\s|#.*\n)*65535\s")
 
 
 @dataclass
@@ -75,10 +79,7 @@ def file_samples(image: Image.Image) -> Samples | None:
     if image.mode.startswith(("I", "F")):
         values, clear = np.asarray(image), image.info.get("transparency")
         return Samples(values, None if clear is None else values != clear, _orientation(image))
-    if file and image.format == "PNG" and image.mode in ("RGB", "RGBA") and _read(file, 24, 1) == b"\x10":
-        from imagecodecs import png_decode
-
-        bands = png_decode(_read(file, 0, -1))
+    if file and image.mode in ("LA", "RGB", "RGBA") and (bands := _sixteen_bit_colour(image, file)) is not None:
         return Samples(*_colour_and_alpha(bands, bands.shape[2] != 3), _orientation(image), from_file=True)
     if file and isinstance(image, TiffImagePlugin.TiffImageFile):
         tags = image.tag_v2
@@ -87,6 +88,18 @@ def file_samples(image: Image.Image) -> Samples | None:
         marked_alpha = any(tags.get(TiffImagePlugin.EXTRASAMPLES, ()))
         if image.mode in ("L", "LA", "RGB", "RGBA") and (deep or (extra and not marked_alpha)):
             return tiff_samples(file)
+    return None
+
+
+def _sixteen_bit_colour(image: Image.Image, file: IO[bytes]) -> np.ndarray | None:
+    """Pillow would keep only the high bytes, and doesn't say so: the depth is read from each format's header."""
+    if image.format == "PNG" and _read(file, 24, 1) == b"\x10":
+        return imagecodecs.png_decode(_read(file, 0, -1))
+    if image.format == "JPEG2000" and _JPEG2000_16.search(content := _read(file, 0, -1)):
+        return imagecodecs.jpeg2k_decode(content)
+    if image.format == "PPM" and (header := _PPM_16.match(_read(file, 0, 1024))):
+        content = _read(file, header.end(), 6 * image.width * image.height)
+        return np.frombuffer(content, ">u2").reshape(image.height, image.width, 3).astype(np.uint16)
     return None
 
 
@@ -131,7 +144,7 @@ def _colour_and_alpha(bands: np.ndarray, has_alpha: bool) -> tuple[np.ndarray, n
 
 
 def _orientation(image: Image.Image) -> int:
-    image.load()  # Loading turns a TIFF upright, and drops its tag.
+    """A TIFF that Pillow has loaded is already upright, and has none."""
     with tolerating_bad_exif():
         return image.getexif().get(ExifTags.Base.Orientation, 1)
     return 1
