@@ -1,6 +1,6 @@
 # Each stage writes data/<stage>/. docs/artifacts.md describes the files.
 stages:
-  fingerprint: # checks params.yaml, and hashes each stage's code and the files that params name
+  fingerprint: # checks params.yaml, keeps the labels safe, and hashes each stage's code and the files that params name
     cmd: fewlabel stage fingerprint
     always_changed: true
     outs: [data/fingerprint]

@@ -6,6 +6,7 @@ backbone: vit_small_patch14_dinov2.lvd142m # any timm model, such as resnet152
 ingest:
   images: digits # a folder, a parquet or NumPy file; or digits, cifar10, cifar100, svhn, stl10
   test: null # a tree of class folders
+  folders: auto # which folder names the class: top, leaf, none, metadata or auto
   size: 224 # the largest side stored, in pixels
 labels:
   sheet: null # path,label rows; null takes the labels from class folders

@@ -1,4 +1,4 @@
-"""Check params.yaml, and tell DVC which stages' code or user files have changed."""
+"""Check params.yaml, keep the labels safe, and tell DVC which stages' code or user files have changed."""
 
 import typer
 
@@ -8,6 +8,7 @@ from .project.checks import check_inputs
 from .project.fingerprints import fingerprint
 from .project.layout import STAGES, Project
 from .project.messages import plain_errors
+from .project.safekeeping import keep_safe
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -17,6 +18,7 @@ def main() -> None:
     with plain_errors():
         project = Project.here()
         params = project.params()
+        keep_safe(project, params.labels.sheet)
         check_inputs(project, params)
         for stage in STAGES:
             write_json(project.data / "fingerprint" / f"{stage}.json", fingerprint(project, params, stage))

@@ -17,9 +17,10 @@ def app(run: Run) -> Metrics:
         run.locate(params.test) if params.test else None,
         digest_cache=run.project.digests,
         downloads=run.side / "downloads",
+        folders=params.folders,
     )
     packed = pack(dataset, run.out, params.size, Cache(pixel_cache(run.caches)))
-    print(*packed.notes(), sep="\n")
+    print(*packed.notes(), *dataset.notes, sep="\n")
     return {
         "pool": len(packed.pool),
         "test": len(packed.test),

@@ -94,6 +94,7 @@ def _test_split(run: Run, test: Manifest, probes: Probes, pool: Images) -> Split
 def _pool_truth(run: Run, pool: Manifest) -> tuple[np.ndarray, list[str]]:
     if not run.params.report.truth:
         return scored_rows(run.data / "ingest", "pool")
-    by_path = read_labels(run.locate(run.params.report.truth), nameable_paths(run.data / "ingest", pool))
+    sheet, images = run.locate(run.params.report.truth), run.locate(run.project.params().ingest.images)
+    by_path = read_labels(sheet, nameable_paths(run.data / "ingest", pool), images=images)
     by_row = pool.row_labels({path: label for path, label in by_path.items() if path in pool.row_of})
     return np.fromiter(by_row, np.int64), list(by_row.values())

@@ -32,6 +32,7 @@ class Section(BaseModel):
 class Ingest(Section):
     images: str
     test: str | None
+    folders: Literal["auto", "top", "leaf", "none", "metadata"]
     size: Pixels
 
 

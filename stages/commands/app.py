@@ -38,12 +38,13 @@ def init(
     labels: Annotated[Path | None, Option(help="A sheet of path,label rows. Without it, class folders.")] = None,
     test: Annotated[Path | None, Option(help="A tree of class folders to score on.")] = None,
     preset: Annotated[str | None, Option(help="fast, best, paper or dymatch-paper.")] = None,
+    folders: Annotated[str | None, Option(help="Which folder names an image's class: top, leaf or none.")] = None,
 ) -> None:
     """Make a project, for your images or for the built-in example."""
     from .init import init
 
     with plain_errors():
-        init(folder, images, labels, test, preset)
+        init(folder, images, labels, test, preset, folders)
 
 
 @app.command()

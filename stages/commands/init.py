@@ -1,9 +1,7 @@
 """`fewlabel init`: a project in which `dvc repro` and `dvc exp run` work at once."""
 
 import logging
-import re
 import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +9,26 @@ from dvc.repo import Repo
 
 from fewlabel.errors import UserError
 from fewlabel.inputs.builtin import BUILT_IN
-from fewlabel.inputs.folders import input_files
-from fewlabel.inputs.layout import read_layout
-from fewlabel.params import preset, template
+from fewlabel.params import load_params, preset, template
 
+from ..project.git import Git, ignore, lend_author
 from ..project.layout import STAGES, Project
 from ..project.params_file import change_params
+from ..project.safekeeping import keep_safe
+from ..project.untracking import USED
+from .survey import survey
 
 TEMPLATES = ("dvc.yaml", "params.yaml")
 
 
-def init(folder: Path, images: Path | None, labels: Path | None, test: Path | None, preset_name: str | None) -> None:
+def init(
+    folder: Path,
+    images: Path | None,
+    labels: Path | None,
+    test: Path | None,
+    preset_name: str | None,
+    folders: str | None = None,
+) -> None:
     folder = folder.resolve()
     changes = preset(preset_name) if preset_name else {}
     built_in = images is not None and str(images) in BUILT_IN and not images.exists()
@@ -30,17 +37,25 @@ def init(folder: Path, images: Path | None, labels: Path | None, test: Path | No
 
     ingest: dict[str, Any] = {"images": str(images) if built_in else _named(images, folder)} if images else {}
     changes["ingest"] = ingest | ({"test": _named(test, folder)} if test else {})
-    needs_labels = not labels and images is not None and images.is_dir() and not _has_labels(images, test)
-    if labels or needs_labels:
-        changes["labels"] = {"sheet": _named(labels, folder) if labels else "labels.csv"}
+    if folders:
+        load_params({"ingest": {"folders": folders}})
+    found = survey(images, labels, test, folders) if images and not built_in else None
+    needs_labels = found is not None and not found.has_labels
+    sheet = _named(labels, folder) if labels else "labels.csv" if needs_labels else None
+    if found:
+        changes["ingest"]["folders"] = found.folders
+    if sheet:
+        changes["labels"] = {"sheet": sheet}
 
     folder.mkdir(parents=True, exist_ok=True)
     for name in TEMPLATES:
         shutil.copyfile(template(name), folder / name)
     change_params(folder / "params.yaml", changes)
-    _ignore(folder, [path.resolve() for path in (files["--images"], test) if path])
-    # Queued experiments keep the labels that they were queued with only if git tracks the sheet.
-    _start_git_and_dvc(folder, [_named(labels, folder)] if labels and labels.resolve().is_relative_to(folder) else [])
+    inside = [path.resolve() for path in (files["--images"], test) if path and path.resolve().is_relative_to(folder)]
+    ignore(folder / ".gitignore", ["data/", ".fewlabel/", "dvc_plots/", *(_named(path, folder) for path in inside)])
+    _start_git_and_dvc(folder, sheet)
+    if found:
+        print(found.summary)
     first = "fewlabel suggest -n 40 --out labels.csv  # then fill in the labels\n  " if needs_labels else ""
     print(f"Made a project in {folder}. There, run:\n  {first}dvc repro")
 
@@ -65,36 +80,16 @@ def _named(path: Path, folder: Path) -> str:
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
-def _has_labels(images: Path, test: Path | None) -> bool:
-    files = input_files(images.absolute())
-    names = [name for name in files if not (test and Path(files[name]).is_relative_to(test.absolute()))]
-    in_classes = any(label for split, label in read_layout(names).values() if split != "test")
-    return in_classes or any(name.lower().endswith((".parquet", ".npz")) for name in names)
-
-
-def _ignore(folder: Path, images: list[Path]) -> None:
-    inside = [_named(path, folder) for path in images if path.is_relative_to(folder)]
-    lines = ["/data/", "/.fewlabel/", "/dvc_plots/", *("/" + re.sub(r"([][*?\\ ])", r"\\\1", name) for name in inside)]
-    with (folder / ".gitignore").open("a", encoding="utf-8") as file:
-        file.write("\n" * bool(file.tell()) + "\n".join(lines) + "\n")
-
-
-def _start_git_and_dvc(folder: Path, sheets: list[str]) -> None:
-    def git(*arguments: str, check: bool = True) -> str:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
-        if check and done.returncode:
-            raise UserError(f"The project's files are written, but git failed: {done.stderr.strip()}")
-        return done.stdout.strip()
-
-    git("init")
-    for key, value in (("user.name", "fewlabel"), ("user.email", "fewlabel@localhost")):
-        if not git("config", key, check=False):  # `dvc exp` commits, and so needs an author.
-            git("config", key, value)
+def _start_git_and_dvc(folder: Path, sheet: str | None) -> None:
+    git = Git(folder)
+    git.run("init")
+    lend_author(folder)
+    keep_safe(Project(folder), sheet)
     logging.getLogger("dvc").setLevel(logging.WARNING)  # DVC asks for the commit that is made below.
     repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
     with repo, repo.config.edit() as config:
         config["core"] |= {"analytics": False, "check_update": False}
-    ours = [*TEMPLATES, *sheets, ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
+    ours = [*TEMPLATES, USED, ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
     ours = [name for name in ours if (folder / name).exists()]
-    git("add", "--force", "--", *ours)
-    git("commit", "--message", "Start a fewlabel project", "--", *ours)
+    git.run("add", "--force", "--", *ours)
+    git.run("commit", "--message", "Start a fewlabel project", "--", *ours)

@@ -20,6 +20,7 @@ from fewlabel.storage.arrays import mapped
 from ..project.draws import labels_per_class
 from ..project.layout import Project
 from ..project.params_file import change_params
+from ..project.safekeeping import keep_safe
 
 
 def suggest(count: int, out: Path) -> None:
@@ -37,8 +38,9 @@ def suggest(count: int, out: Path) -> None:
     rows = _pick(project, out, count, taken) if len(taken) < len(pool.names) else []
 
     # Read again, because the stages take long enough for the user to have saved more labels.
+    keep_safe(project, str(out))
     sheet = _read(project, pool, out).asking([pool.names[row] for row in rows])
-    _write(sheet, out)
+    _write(project, sheet, out)
     if len(rows) < count:
         print(f"Every other image is labelled, or already has a row in {out.name}.")
     print(f"Added {len(rows):,} images to {out}, which has {len(sheet.labels):,} labels.")
@@ -65,6 +67,8 @@ def _pick(project: Project, out: Path, count: int, taken: np.ndarray) -> list[in
 
 def _take_over(project: Project, pool: Manifest, out: Path) -> Sheet:
     """Make `out` the project's label sheet, with every label that either had."""
+    if not out.exists():  # It may have been the project's sheet before the user went back.
+        keep_safe(project, str(out))
     params, sheet = project.params().labels, _read(project, pool, out)
     current = project.locate(params.sheet).resolve() if params.sheet else None
     if current != out:
@@ -76,7 +80,7 @@ def _take_over(project: Project, pool: Manifest, out: Path) -> Sheet:
                 "If these are not your classes, set ingest.folders to none in params.yaml."
             )
         sheet = sheet.adding(old, source)
-        _write(sheet, out)
+        _write(project, sheet, out)
         root = project.root.resolve()
         changes = {"sheet": (out.relative_to(root) if out.is_relative_to(root) else out).as_posix()}
         if not current:  # Any draw is now in the sheet. To draw again would drop new labels.
@@ -104,9 +108,10 @@ def _read(project: Project, pool: Manifest, file: Path) -> Sheet:
     return Sheet.read(file, nameable_paths(packed, pool), read_truth(packed, "test"), images)
 
 
-def _write(sheet: Sheet, out: Path) -> None:
+def _write(project: Project, sheet: Sheet, out: Path) -> None:
     if backup := sheet.write(out):
         print(f"{out.name} held more than paths and labels, so the original is kept as {backup.name}.")
+    keep_safe(project, str(out))
 
 
 def _repro(project: Project, stage: str) -> None:

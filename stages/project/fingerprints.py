@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from fewlabel.inputs.digests import file_digests, tree_digest
+from fewlabel.inputs.folders import input_files
+from fewlabel.inputs.metadata import metadata_files
 from fewlabel.networks.names import local_folder
 from fewlabel.params import PACKAGE, Params
 from fewlabel.storage.files import file_digest, read_json, value_digest
@@ -28,6 +30,9 @@ def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
         if value and (path := project.locate(value)).exists():
             project.check_apart(key, path)
             files[key] = tree_digest(path, project.digests)
+            if stage == "ingest" and params.ingest.folders == "metadata":
+                sheets = metadata_files(input_files(path.absolute()))
+                files[key] = value_digest([files[key], file_digests(sheets, project.digests)])
     return {"code": code_digest(stage), "files": files | model_folders(project, params, stage)}
 
 

@@ -1,7 +1,8 @@
-"""What users rely on DVC for, against real DVC. The tests share one project, and run in order."""
+"""What users rely on DVC for, against real DVC. Each test gets a copy of one project."""
 
 import json
 import re
+import shutil
 
 import pytest
 from jobs import change, cli, hashes, metrics, shell, tiny
@@ -15,7 +16,7 @@ def ran(output):
 
 
 @pytest.fixture(scope="module")
-def root(job, tmp_path_factory):
+def first_run(job, tmp_path_factory):
     root = tmp_path_factory.mktemp("dvc") / "my project"
     cli(job, "init", root, "--images", "pool", "--labels", "labels.csv", "--test", "test")
     change(root, tiny(job), preset("fast"), {"dymatch": {"steps": 20}})
@@ -24,6 +25,11 @@ def root(job, tmp_path_factory):
     shell(root, "git", "add", "--all")
     shell(root, "git", "commit", "--message", "First run")
     return root
+
+
+@pytest.fixture
+def root(first_run, tmp_path):
+    return shutil.copytree(first_run, tmp_path / "my project", symlinks=True)
 
 
 def test_init_says_only_what_to_do_next(tmp_path):
@@ -65,13 +71,11 @@ def test_a_queued_sweep_runs_and_shows_its_metrics(root):
 
 def test_a_bad_value_is_named_before_any_stage_runs(root):
     output = shell(root, "dvc", "exp", "run", "-S", "dymatch.optimizer=adam", "-S", "seed=1", ok=False)
-    shell(root, "git", "checkout", "params.yaml", "dvc.lock")
     assert "dymatch.optimizer is 'adam', but should be 'adamw' or 'sgd'" in output
     assert ran(output) == [] and "Traceback" not in output
 
 
 def test_push_and_pull_give_a_working_model_with_nothing_recomputed(root, job, tmp_path):
-    shell(root, "dvc", "checkout", "--force")
     shell(root, "dvc", "remote", "add", "--default", "store", tmp_path / "store")
     shell(root, "git", "commit", "--all", "--message", "Add a remote")
     shell(root, "dvc", "push")

@@ -121,7 +121,7 @@ def _count_cells(sheet: Path, archive: zipfile.ZipFile) -> None:
 
 
 def _check_cells(sheet: Path, total: int, in_row: int) -> None:
-    if total > MAX_CELLS or in_row > 2 * MAX_COLUMNS:  # A block may end inside a row's tag, and so join two.
+    if total > MAX_CELLS or in_row > MAX_COLUMNS:
         raise UserError(
             f"{sheet.name} has more than the limit of {MAX_COLUMNS:,} cells in a row or {MAX_CELLS:,} in all, "
             "empty ones included. Copy the paths and labels into a new sheet."

@@ -31,6 +31,10 @@ _NEVER_LABELS = {
 TICKED, UNTICKED = {"1", "1.0", "1,0", "true", "yes", "x"}, {"0", "0.0", "0,0", "false", "no", ""}
 
 
+class NoColumnsError(UserError):
+    """The file has no paths, or no labels."""
+
+
 class Table(NamedTuple):
     rows: Rows
     start: int
@@ -57,7 +61,7 @@ def find_table(sheet: Path) -> Table | None:
                 return table
     for rows, _ in heads:
         if first := next((row for row in rows() if "".join(row).strip(" ,;\t")), None):
-            raise UserError(
+            raise NoColumnsError(
                 f"{sheet.name} begins with {', '.join(first)[:80]!r}. It needs a column headed `path` "
                 "and one headed `label`, separated by commas, semicolons or tabs."
             )

@@ -9,16 +9,20 @@ from .digests import UNREADABLE, file_digests
 from .folders import input_files
 from .items import Item
 from .layout import read_layout
+from .metadata import metadata_files, read_metadata
+from .sheets import missing_note
 from .sources import file_items
 
 
 class Tree:
     """The items in some files, with the split and class that their folders give them."""
 
-    def __init__(self, files: dict[str, str], digest_cache: Path | None) -> None:
+    def __init__(self, files: dict[str, str], digest_cache: Path | None, folders: str) -> None:
         self._files = files
         self._digests = file_digests(files, digest_cache)
-        self._layout = read_layout(files)
+        self._layout = read_layout(files, folders)
+        self._described, missing = read_metadata(files) if folders == "metadata" else ({}, [])
+        self.notes = [missing_note(missing)] if missing else []
 
     def __iter__(self) -> Iterator[Item]:
         for name, location in self._files.items():
@@ -27,21 +31,25 @@ class Tree:
             for item in file_items(name, location, "" if digest == UNREADABLE else digest):
                 item.split = item.split or split
                 if item.name == name:  # A file of many images brings its own labels or none.
-                    item.label = label
+                    item.label = self._described.get(name, label)
                 yield item
 
 
 class Dataset:
     """Items whose split is `pool` or `test`. It streams, and can be iterated more than once."""
 
-    def __init__(self, images: Path | str, test: Path | None, digest_cache: Path | None, downloads: Path) -> None:
-        """`images` is a path, or the name of a built-in set."""
-        self._test = Tree(input_files(test.absolute()), digest_cache) if test else None
+    def __init__(
+        self, images: Path | str, test: Path | None, digest_cache: Path | None, downloads: Path, folders: str = "auto"
+    ) -> None:
+        """`images` is a path, or the name of a built-in set. `folders` is as `ingest.folders`."""
+        self._test = _test_tree(test, digest_cache, folders) if test else None
+        self.notes: list[str] = []
         if self._test and not any(item.label for item in self._test):
             raise UserError(f"The test set {test} has no labelled images. Give it one folder per class.")
         self._images: Iterable[Item]
         if isinstance(images, Path):
-            self._images = Tree(_without(test, images), digest_cache)
+            self._images = tree = Tree(pool_files(images, test), digest_cache, folders)
+            self.notes = tree.notes
         elif images in BUILT_IN:
             self._images = built_in(images, downloads)
         else:
@@ -70,7 +78,14 @@ class Dataset:
                 yield Item(item.name, fault, split="test")
 
 
-def _without(test: Path | None, images: Path) -> dict[str, str]:
+def _test_tree(test: Path, digest_cache: Path | None, folders: str) -> Tree:
+    """A test set always has classes, even where the pool's folders give none."""
+    files = input_files(test.absolute())
+    unnamed = folders == "none" or (folders == "metadata" and not metadata_files(files))
+    return Tree(files, digest_cache, "auto" if unnamed else folders)
+
+
+def pool_files(images: Path, test: Path | None) -> dict[str, str]:
     """The input files of `images`, less a test set that lies among them."""
     files = input_files(images.absolute())
     if test is None or not test.resolve().is_relative_to(images.resolve()):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UserError
-from .answers import NOT_CLASSES
+from .answers import NOT_CLASSES, UNSURE_WORD
 from .cells import is_workbook
 from .columns import TICKED, UNTICKED, Table, find_table
 from .layout import class_name
@@ -46,8 +46,9 @@ def read_sheet(sheet: Path, known: list[str], test_paths: Collection[str] = (), 
 def read_labels(
     sheet: Path, known_paths: list[str], *, test_paths: Collection[str] = (), images: Path | None = None
 ) -> dict[str, str]:
-    """The label of each known path that the sheet labels."""
-    return read_sheet(sheet, known_paths, test_paths, images).labels
+    """The label of each known path that the sheet labels, less those that it is unsure of."""
+    labels = read_sheet(sheet, known_paths, test_paths, images).labels
+    return {path: label for path, label in labels.items() if label != UNSURE_WORD}
 
 
 def match_rows(rows: list[Row], index: PathIndex, source: str, held_out: Collection[str] = ()) -> Reading:
