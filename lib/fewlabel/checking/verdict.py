@@ -1,5 +1,6 @@
 """What the answers to a check prove, with 95% confidence."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
 from math import ceil, floor
@@ -69,6 +70,7 @@ class Verdict:
     def as_dict(self, error: float = 0.05) -> dict[str, Any]:
         """Plain values, for JSON."""
         figures = ("digest", "seed", "guessed", "asked", "right", "skipped", "outside", "accuracy", "low", "high")
+        tables: dict[str, Mapping[str, Estimate | None]]
         tables = {"shares": self.shares, "precision": self.precision, "recall": self.recall}
         return {
             **{name: getattr(self, name) for name in figures},
