@@ -57,6 +57,7 @@ TASKS = [task(UPLOADS[0], "cat"), task(UPLOADS[1], "big dog"), task("3.png", "fo
         ("a.xml", cvat(("1.png", "cat"), ("my 2.png", "big dog"), ("3.png",))),
         ("a.jsonl", '{"file_name": "1.png", "label": "cat"}\n\n{"file_name": "my 2.png", "label": ["big dog"]}\n'),
         ("a.csv", "filename, cat, big dog, target\n1.png, 1, 0, 0\nmy 2.png, 0, 1, 0\n3.png, 0, 0, 0\n"),
+        ("a.csv", "filename\t cat\t big dog\tRemarks\n1.png\t 1\t 0\tdark\nmy 2.png\t 0\t 1\n"),
         ("a.txt", "1.png cat\nmy 2.png  big dog\n3.png\n"),
         ("a.csv", "id,breed\n1,cat\nmy 2,big dog\n"),
         ("a.csv", "Bild;Tierart\n1.png;cat\nmy 2.png;big dog\n"),
@@ -75,6 +76,7 @@ def test_other_tools_sheets(read, name, text):
         ("a.csv", "path,label\n1.png,\"['a', 'b']\"", "row 2: 1.png has several classes"),
         ("a.csv", 'image,choice\n1.png,"{""choices"": [""a"", ""b""]}"', "several classes"),
         ("a.csv", "path,label\n1.png,a\n3.png,b\n4.png,a|b", "row 4: 4.png has several classes"),
+        ("a.txt", "1.png 1 2\n3.png 4", "several classes"),
         ("a.csv", "path,a,b\n1.png,1,1\n3.png,0,1", "several classes"),
         ("a.json", json.dumps([task("1.png", "a", "b")]), "several classes"),
         ("a.xml", cvat(("1.png", "a", "b")), "several classes"),
@@ -94,11 +96,17 @@ def test_what_is_not_one_given_class_is_named(read, name, text, message):
         read(text, name)
 
 
-@pytest.mark.parametrize("path", ["trip/3.png", "/data/other/cat/5.png", "C:\\photos\\trip\\3.png", "5.png", "gone"])
+@pytest.mark.parametrize(
+    "path", ["trip/3.png", "/data/other/cat/5.png", "C:\\photos\\trip\\3.png", "/x/test/photos/3.png", "5.png", "gone"]
+)
 def test_a_row_never_labels_another_picture(read, path):
     reading = read(f"path,label\n1.png,a\ncat/4.png,b\n{path},a\n")
     assert reading.labels == {"1.png": "a", "cat/4.png": "b"}
     assert [row.path for row in reading.missing] == [path]
+
+
+def test_a_binary_target_beside_a_flag_is_not_one_hot(read):
+    assert read("file,target,outdoors\n1.png,0,1\n3.png,1,0").labels == {"1.png": "0", "3.png": "1"}
 
 
 def test_a_file_elsewhere_is_the_pools_only_if_it_is_equal(read, tmp_path):

@@ -74,8 +74,12 @@ def _text_rows(sheet: Path, delimiter: str) -> Iterator[list[str]]:
 def _listed_rows(sheet: Path) -> Iterator[list[str]]:
     """`path label` lines. The path ends at its extension, so either may hold spaces."""
     for line in _lines(sheet):
-        listed = _LISTED.fullmatch(line.strip())
-        yield list(listed.groups("")) if listed else line.split() if len(line.split()) == 2 else [line.strip()]
+        words = line.split()
+        if "\t" in line.strip() or not (listed := _LISTED.fullmatch(line.strip())):
+            yield words if len(words) == 2 else [line.strip()]
+        else:
+            path, label = listed.groups("")
+            yield [path, f"[{label}]" if re.fullmatch(r"\d+( +\d+)+", label) else label]  # Several class numbers.
 
 
 def _lines(sheet: Path) -> Iterator[str]:

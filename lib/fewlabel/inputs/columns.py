@@ -25,6 +25,7 @@ _LABEL_HEADERS = (
 _NEVER_LABELS = {
     *("confidence", "score", "probability", "unknown", "given", "suspect", "split", "fold", "width", "height", "size"),
     *("text", "caption", "prompt", "description", "note", "notes", "comment", "comments", "objects", "date", "url"),
+    *("remark", "remarks", "checked", "reviewed", "verified", "isvalid", "source", "author", "timestamp"),
     *("annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"),  # Label Studio's own.
     *("", "unnamed0", "index", *_PATH_HEADERS),
 }
@@ -92,7 +93,8 @@ def _by_header(sheet: Path, rows: Rows, head: list[list[str]]) -> Iterator[Table
         if path is not None and label is not None:
             others = _others(row, path)
             # A one-hot sheet may have a class called `target` or `tag`.
-            one_hot = _key(row[label]) not in _LABEL_HEADERS[:6] and _one_hot(head[number:], others)
+            one_hot = _key(row[label]) not in _LABEL_HEADERS[:6] and len(others) > 2
+            one_hot = one_hot and _one_hot(head[number:], others) and max(_ticks(head[number:], others)) == 1
             yield Table(rows, number, path, others if one_hot else [label], row)
 
 
@@ -117,7 +119,8 @@ def _by_own_header(sheet: Path, rows: Rows, head: list[list[str]]) -> Iterator[T
         if path is not None:
             others = _others(row, path)
             classes = [column for column, cell in enumerate(row) if column != path and _key(cell) not in ("", "id")]
-            if _one_hot(head[number:], classes):  # A class may have any name, such as `text`.
+            # A class may have any name, such as `text`.
+            if _one_hot(head[number:], classes) and max(_ticks(head[number:], classes)) == 1:
                 yield Table(rows, number, path, classes, row)
             elif len(others) == 1 or _one_hot(head[number:], others):
                 yield Table(rows, number, path, others, row)
@@ -127,6 +130,10 @@ def _others(header: list[str], path: int) -> list[int]:
     return [column for column, cell in enumerate(header) if column != path and _key(cell) not in _NEVER_LABELS]
 
 
+def _ticks(rows: list[list[str]], columns: list[int]) -> list[int]:
+    return [sum(row[column].strip().lower() in TICKED for column in columns if column < len(row)) for row in rows]
+
+
 def _one_hot(rows: list[list[str]], columns: list[int]) -> bool:
     cells = {row[column].strip().lower() for row in rows for column in columns if column < len(row)}
-    return len(columns) > 1 and cells <= TICKED | UNTICKED and bool(cells & TICKED)
+    return len(columns) > 1 and cells <= TICKED | UNTICKED and any(_ticks(rows, columns))

@@ -76,13 +76,15 @@ class PathIndex:
         file = os.path.join(self._beside or "", os.path.expanduser(typed))  # noqa: PTH111, PTH118 (these never raise)
         if not os.path.isfile(file):  # noqa: PTH113
             return None
-        named = [path for _, found in self._endings(Path(file).absolute().as_posix()) for path in found]
-        named += self._by_tail.get(Path(file).name.casefold(), [])
-        on_disk = [path for path in dict.fromkeys(named) if (self._images / path).is_file()]
+        images = self._images
+        ending = [path for _, found in self._endings(Path(file).absolute().as_posix()) for path in found]
+        if same := [path for path in ending if (images / path).exists() and (images / path).samefile(file)]:
+            return same[:1]
+        named = ending + self._by_tail.get(Path(file).name.casefold(), [])
+        on_disk = [path for path in named if (images / path).is_file()]
         if named and not on_disk:  # They are in an archive.
             return None
-        same = [path for path in on_disk if (self._images / path).samefile(file)]
-        return (same or [path for path in on_disk if filecmp.cmp(self._images / path, file, shallow=False)])[:1]
+        return [path for path in on_disk if filecmp.cmp(images / path, file, shallow=False)][:1]
 
     def _endings(self, typed: str) -> Iterable[tuple[str, list[str]]]:
         """The known paths that `typed` ends with, longest first, and what comes before each."""
@@ -93,12 +95,15 @@ class PathIndex:
 
     def _under(self, outer: str, found: list[str]) -> _Match | None:
         """The match, if `outer` can be the images folder."""
-        *above, last = outer.removesuffix("/").split("/")
-        if last in self._own_names or outer == "/":
+        if outer in (*self._own_places, "/"):
             return _Match(found)
-        inside = outer.startswith(self._own_places) or (above and above[-1] in self._own_names)
-        held_out = folder_split(last) in ("test", "val")
-        return _Match(found, outer) if _ABSOLUTE.match(outer) and not inside and not held_out else None
+        above, last = ["", *outer.removesuffix("/").split("/")][-2:]
+        held_out = {name for name in (above, last) if folder_split(name) in ("test", "val")}
+        if outer.startswith(self._own_places) or held_out.difference(*(own.split("/") for own in self._own_places)):
+            return None
+        if last in self._own_names:
+            return _Match(found)
+        return _Match(found, outer) if _ABSOLUTE.match(outer) and above not in self._own_names else None
 
     @cached_property
     def _own_places(self) -> tuple[str, ...]:
