@@ -52,7 +52,8 @@ class Cache:
         try:
             yield
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
+            code = getattr(error, "sqlite_errorname", "")
+            if code.startswith(_NOT_DAMAGE) or isinstance(error, sqlite3.ProgrammingError):
                 raise
             with suppress(FileNotFoundError):
                 replaced = self.path.stat().st_ino != self._file  # By another process that met the damage.
