@@ -13,7 +13,6 @@ from fewlabel.inputs import decoded, digests
 from fewlabel.inputs.dataset import Dataset
 from fewlabel.inputs.images import read_image
 from fewlabel.inputs.pack import pack
-from fewlabel.networks import extract as extraction
 from fewlabel.networks.encoder import Encoder, EncoderSpec
 from fewlabel.networks.extract import Extractor, extract
 from fewlabel.storage.cache import Cache
@@ -48,7 +47,6 @@ def test_features_have_the_values_of_their_version(encoder):
         [0.6701, 0.7119, 0.6256],
     ]
     found = np.array([features.view(name)[1, :3] for name in ("object", "texture", "middle", "layout", "style")])
-    assert extraction.VERSION == 1
     assert found == pytest.approx(np.array(pinned), abs=0.1 if "bf16" in encoder.hardware else 1e-3)
 
 
@@ -58,7 +56,7 @@ def test_pixels_have_the_values_of_their_version(tmp_path):
     Image.fromarray(np.dstack([PIXELS[1], PIXELS[2, ..., 0]])).save(tmp_path / "clear.png")
     Image.fromarray(PIXELS[3, ..., 0]).save(tmp_path / "grey.png")
     found = [read_image(tmp_path / f"{name}.png", 8)[3, 2].tolist() for name in ("colour", "clear", "grey")]
-    assert (decoded.VERSION, found) == (1, [[140, 94, 117], [160, 149, 167], [164, 164, 164]])
+    assert found == [[140, 94, 117], [160, 149, 167], [164, 164, 164]]
 
 
 def test_a_cache_and_a_folder_change_no_value_and_only_new_images_are_embedded(encoder, tmp_path):

@@ -113,7 +113,8 @@ def _described(name: str, folder: Path, local: bool) -> Published:
     if config.input_size[0] != 3:
         raise UserError(f"{name} takes images of {config.input_size[0]} channels, and fewlabel gives it RGB.")
     if size := arguments.get("img_size"):
-        config = replace(config, input_size=(3, *to_2tuple(size)))
+        height, width = to_2tuple(size)
+        config = replace(config, input_size=(3, height, width))
     # A model's file may shape the network, but not say what else to load.
     reserved = {"num_classes", *inspect.signature(timm.create_model).parameters}
     arguments = {key: value for key, value in arguments.items() if key not in reserved}
