@@ -49,6 +49,7 @@ def test_imports_run_one_way():
         "adaptation",
         "matching",
         "model",
+        "checking",
         "review",
     ]
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(layers)
