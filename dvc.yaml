@@ -11,7 +11,7 @@ stages:
     outs: [data/ingest]
   labels:
     cmd: fewlabel stage labels
-    params: [labels, seed, ingest.images]
+    params: [labels, seed, ingest.images, cluster]
     deps: [data/fingerprint/labels.json, data/ingest]
     outs: [data/labels]
   extract:
@@ -21,8 +21,7 @@ stages:
     outs: [data/extract]
   cluster:
     cmd: fewlabel stage cluster
-    params: [cluster]
-    deps: [data/fingerprint/cluster.json, data/labels/classes.json, data/extract/pool]
+    deps: [data/fingerprint/cluster.json, data/labels/cluster_count.json, data/extract/pool]
     outs: [data/cluster]
   subset:
     cmd: fewlabel stage subset
@@ -40,6 +39,7 @@ stages:
       - data/extract/backbone
       - data/cluster/clusters.safetensors
       - data/cluster/styles.safetensors
+      - data/cluster/neighbours.npy
       - data/subset/subset.safetensors
     outs: [data/dam]
   match:
@@ -49,9 +49,11 @@ stages:
       - data/fingerprint/match.json
       - data/ingest/pool.npy
       - data/labels/given.npy
+      - data/extract/pool
       - data/extract/backbone
       - data/cluster/neighbours.npy
       - data/subset/subset.safetensors
+      - data/dam/adaptor.safetensors
       - data/dam/embedding.npy
       - data/dam/pseudo_labels.safetensors
     outs: [data/match]
@@ -66,6 +68,7 @@ stages:
       - data/extract/backbone
       - data/dam/adaptor.safetensors
       - data/dam/embedding.npy
+      - data/dam/pseudo_labels.safetensors
       - data/match/head.safetensors
       - data/match/matched.safetensors
     outs: [data/dymatch]

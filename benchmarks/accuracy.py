@@ -135,7 +135,7 @@ def model_scores(data: Path) -> dict[str, float]:
     """What `report` would give, without the time that its page takes."""
     features, (rows, truth) = Features.load(data / "extract" / "test"), hidden_truth(data)
     _, adaptor, head, second = load_parts(data / "dymatch" / "model")
-    answers = answer(head, second, adaptor.embed(features.values)[0], mapped(data / "ingest" / "test.npy"))
+    answers = answer(adaptor, head, second, features, mapped(data / "ingest" / "test.npy")).answers
     right = answers.probabilities[rows].argmax(axis=1) == truth
     error = calibration_error(answers.probabilities[rows].max(axis=1), right)
     return {"accuracy": float(right.mean()), "calibration_error": error}

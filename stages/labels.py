@@ -22,5 +22,7 @@ def app(run: Run) -> Metrics:
     write_csv(run.out / "missing.csv", ("path", "label"), ((row.path, row.label) for row in labels.missing))
     write_csv(run.out / "labels.csv", ("path", "label"), labels.by_path.items())
     write_json(run.out / "classes.json", labels.classes)
+    # `cluster` depends on this and not on the classes, so that a new class does not rerun it.
+    write_json(run.out / "cluster_count.json", run.params.cluster.number(len(labels.classes)))
     np.save(run.out / "given.npy", labels.given)
     return {"labelled": int((labels.given >= 0).sum()), "classes": len(labels.classes)}

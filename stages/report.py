@@ -10,14 +10,21 @@ from fewlabel.inputs.sheets import read_labels
 from fewlabel.inputs.tables import read_csv, write_csv
 from fewlabel.inputs.truth import scored_rows
 from fewlabel.matching.matched import Matched
-from fewlabel.model.answers import Answers, answer, first_opinion
+from fewlabel.model.answers import Answers, answer
 from fewlabel.model.folder import load_parts
 from fewlabel.networks.hardware import describe_device
 from fewlabel.review.findings import Findings
 from fewlabel.review.near_copies import Images, copies_of_labelled, copies_of_pool
 from fewlabel.review.page import report_page
 from fewlabel.review.plots import plots
-from fewlabel.review.predictions import POOL_COLUMNS, PREDICTION_COLUMNS, pool_rows, prediction_rows, with_copies
+from fewlabel.review.predictions import (
+    POOL_COLUMNS,
+    PREDICTION_COLUMNS,
+    pool_guesses,
+    pool_rows,
+    prediction_rows,
+    with_copies,
+)
 from fewlabel.review.scores import table_rows
 from fewlabel.review.split import Probes, Split
 from fewlabel.review.truth import Truth
@@ -35,9 +42,8 @@ def app(run: Run) -> Metrics:
     findings = _findings(run, pool, test, embedding)
     classes = findings.classes
 
-    rows = prediction_rows(pool.names, classes, findings.pool.answers)
-    rows = pool_rows(rows, classes, findings.given, findings.suspects.rows)
-    write_csv(run.out / "predictions.csv", POOL_COLUMNS, with_copies(rows, pool))
+    guesses = pool_guesses(pool.names, classes, findings.pool.answers, findings.given)
+    write_csv(run.out / "predictions.csv", POOL_COLUMNS, pool_rows(guesses, findings.suspects.rows, pool))
     if findings.test:
         rows = prediction_rows(test.names, classes, findings.test.answers)
         write_csv(run.out / "test_predictions.csv", PREDICTION_COLUMNS, with_copies(rows, test))
@@ -84,11 +90,11 @@ def _test_split(run: Run, test: Manifest, probes: Probes, pool: Images) -> Split
     classes, adaptor, head, second = load_parts(run.data / "dymatch" / "model")
     run.facts["device"] = describe_device(second.student is not None and second.student.int8)
     features, pixels = Features.load(run.data / "extract" / "test"), mapped(run.data / "ingest" / "test.npy")
-    embedding = adaptor.embed(features.values)[0]
-    earlier = probes.earlier(features, embedding, first_opinion(head, embedding).numpy())
+    answered = answer(adaptor, head, second, features, pixels)
+    earlier = probes.earlier(features, answered.embedding, answered.matched_logits)
     truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)
     truth = truth.without(copies_of_pool(Images(features, pixels), truth.rows, pool))
-    return Split(test.names, pixels, truth, earlier, answer(head, second, embedding, pixels))
+    return Split(test.names, pixels, truth, earlier, answered.answers)
 
 
 def _pool_truth(run: Run, pool: Manifest) -> tuple[np.ndarray, list[str]]:

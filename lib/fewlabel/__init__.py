@@ -5,11 +5,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .model.estimator import FewLabelClassifier
+    from .errors import UserError
     from .model.model import Model
+    from .pipeline.estimator import FewLabelClassifier
+    from .pipeline.pool import Pool
+    from .pipeline.result import Result
 
-__all__ = ["FewLabelClassifier", "Model"]
-_HOMES = {"FewLabelClassifier": ".model.estimator", "Model": ".model.model"}
+__all__ = ["FewLabelClassifier", "Model", "Pool", "Result", "UserError"]
+_HOMES = {
+    "FewLabelClassifier": ".pipeline.estimator",
+    "Model": ".model.model",
+    "Pool": ".pipeline.pool",
+    "Result": ".pipeline.result",
+    "UserError": ".errors",
+}
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 

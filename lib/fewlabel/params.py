@@ -52,6 +52,10 @@ class Extract(Section):
 class Cluster(Section):
     count: Count | Literal["auto", "classes"]
 
+    def number(self, classes: int) -> int | None:
+        """None leaves it to the size of the pool."""
+        return None if self.count == "auto" else classes if self.count == "classes" else self.count
+
 
 class Subset(Section):
     split: Literal["random", "circle"]

@@ -9,11 +9,11 @@ from fewlabel.adaptation.pseudo_labels import PseudoLabels
 from fewlabel.clustering.clusters import Clusters
 from fewlabel.clustering.subset import Subset
 from fewlabel.errors import UserError
+from fewlabel.inputs.answers import NOT_CLASSES
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.tables import read_csv
-from fewlabel.matching.calibration import calibrated, fit_sharpness
-from fewlabel.matching.iterate import LOGIT_SCALE
-from fewlabel.matching.labels import Labels
+from fewlabel.matching.calibration import calibrate, guessed_rows
+from fewlabel.matching.labelled import Labelled
 from fewlabel.matching.matched import Matched
 from fewlabel.model.answers import Answers
 from fewlabel.storage.files import read_json
@@ -30,7 +30,7 @@ def tell_story(image: str) -> None:
         raise UserError("There is no result yet. Run `dvc repro`.")
     pool, classes = Manifest.read(data / "ingest" / "pool.csv"), read_json(data / "labels" / "classes.json")
     path = _find(image, pool, data / "ingest", project.locate(project.params().ingest.images).resolve())
-    row, labels = pool.row_of[path], Labels(np.load(data / "labels" / "given.npy"))
+    row, labels = pool.row_of[path], Labelled(np.load(data / "labels" / "given.npy"))
 
     def verdict(probabilities: torch.Tensor | np.ndarray) -> str:
         return f"{classes[int(probabilities.argmax())]}, confidence {float(probabilities.max()):.3f}"
@@ -42,14 +42,15 @@ def tell_story(image: str) -> None:
     matched = Matched.load(data / "match" / "matched.safetensors")
     final = Answers.load(data / "dymatch" / "pool.safetensors")
     logits, size = torch.from_numpy(matched.logits), int((clusters.cluster == clusters.cluster[row]).sum())
-    sharpness = fit_sharpness(logits[~matched.unknown], float(matched.accuracy))
-    probed = (LOGIT_SCALE * embedding[row] @ labels.probe(embedding[labels.rows])).softmax(dim=0)
+    first = calibrate(logits, guessed_rows(labels.given, matched.unknown), float(matched.accuracy))[1]
+    probed = (embedding[row] @ labels.logistic_probe(embedding)).softmax(dim=0)
+    said = {code: word for word, code in NOT_CLASSES.items()} | dict(enumerate(classes))
     story = {
-        "labels": f"given as {classes[labels.given[row]]}" if labels.given[row] >= 0 else "none given",
+        "labels": f"given as {said[labels.given[row]]}" if labels.given[row] in said else "none given",
         "cluster": f"cluster {clusters.cluster[row]}, rank {clusters.rank[row] + 1} of {size} from its centre",
         "subset": "in the source" if row in subset.source else "in the target" if row in subset.target else "not in it",
         "dam": f"domain {pseudo.domain[row]}, pseudo-label {pseudo.cluster[row]}; a probe says {verdict(probed)}",
-        "match": verdict(calibrated(logits[row, None], sharpness)[0]),
+        "match": verdict(first[row]),
         "dymatch": verdict(final.probabilities[row]) + ("; it seems to be of no known class" * int(final.unknown[row])),
     }
     print(path, *(f"  {stage:9}{text}" for stage, text in story.items()), "Nearest labelled images:", sep="\n")

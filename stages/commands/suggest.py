@@ -62,7 +62,8 @@ def _pick(project: Project, out: Path, count: int, taken: np.ndarray) -> list[in
     _repro(project, "match")
     logits = Matched.load(project.data / "match" / "matched.safetensors").logits
     embedding = mapped(project.data / "dam" / "embedding.npy")
-    return pick_helpful(embedding, logits, count, taken, params.seed).tolist()
+    given = np.load(project.data / "labels" / "given.npy")
+    return pick_helpful(embedding, logits, given, count, taken, params.seed).tolist()
 
 
 def _take_over(project: Project, pool: Manifest, out: Path) -> Sheet:

@@ -1,30 +1,27 @@
 """What the three training stages read and record alike."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from fewlabel.networks.classifier import Classifier, Inputs
+from fewlabel.networks.classifier import Classifier
 from fewlabel.networks.hardware import describe_device
+from fewlabel.pipeline.resources import Resources
 from fewlabel.storage.arrays import mapped
 
-from .layout import Project
+from .run import Run
 
 if TYPE_CHECKING:
     from fewlabel.networks.encoder import Encoder
 
 
-def training_inputs(data: Path, dam: Path) -> Inputs:
+def resources(run: Run) -> Resources:
     def backbone() -> "Encoder":
         from fewlabel.networks.encoder import Encoder  # timm takes seconds to import.
 
-        return Encoder.load(data / "extract" / "backbone")
+        return Encoder.load(run.data / "extract" / "backbone")
 
-    pixels = mapped(data / "ingest" / "pool.npy")
-    return Inputs(mapped(dam / "embedding.npy"), pixels, backbone, Project(data.parent).locate)
+    def record(classifier: Classifier) -> None:
+        run.facts["device"] = describe_device(classifier.int8)
+        if classifier.encoder and classifier.pretrained:
+            run.facts["weights"] = {"name": classifier.encoder.spec.architecture, "sha256": classifier.encoder.origin}
 
-
-def network_facts(classifier: Classifier) -> dict[str, Any]:
-    facts: dict[str, Any] = {"device": describe_device(classifier.int8)}
-    if classifier.encoder and classifier.pretrained:
-        facts["weights"] = {"name": classifier.encoder.spec.architecture, "sha256": classifier.encoder.origin}
-    return facts
+    return Resources(mapped(run.data / "ingest" / "pool.npy"), backbone, run.locate, run.checkpoints, record)

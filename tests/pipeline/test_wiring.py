@@ -18,7 +18,7 @@ PIPELINE = read_yaml(template("dvc.yaml"))["stages"]
 def test_a_stage_lists_exactly_the_params_that_it_reads(stage):
     source = stage_sources(stage)[f"fewlabel.stages.{stage}"].read_text()
     read = set(re.findall(r"run\.params\.(\w+)", source)) | ({"ingest"} if stage == "labels" else set())
-    assert {key.split(".")[0] for key in PIPELINE[stage]["params"]} == read
+    assert {key.split(".")[0] for key in PIPELINE[stage].get("params", [])} == read
 
 
 def test_every_key_belongs_to_a_stage_and_is_documented():
@@ -51,10 +51,11 @@ def test_imports_run_one_way():
         "model",
         "checking",
         "review",
+        "pipeline",
     ]
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(layers)
     for path in PACKAGE.glob("*/*.py"):
-        allowed = {"errors", "params", "progress", *layers[: layers.index(path.parent.name)]}
+        allowed = {"constants", "errors", "params", "progress", *layers[: layers.index(path.parent.name)]}
         assert set(re.findall(r"from \.\.(\w+)", path.read_text())) <= allowed, path
         assert not re.search(r"(from|import) (dvc|fewlabel)\b", path.read_text()), path
 
@@ -64,7 +65,8 @@ def test_imports_run_one_way():
     [
         ("fewlabel.stages.cluster, fewlabel.stages.subset, fewlabel.stages.fingerprint", "torch"),
         (
-            ", ".join(f"fewlabel.stages.{stage}" for stage in ("extract", *STAGES[5:])) + ", fewlabel.model.estimator",
+            ", ".join(f"fewlabel.stages.{stage}" for stage in ("extract", *STAGES[5:]))
+            + ", fewlabel.pipeline.estimator",
             "faiss",
         ),
         ("fewlabel.stages.commands.app", "numpy"),

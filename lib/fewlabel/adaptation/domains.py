@@ -4,105 +4,108 @@ Taking each domain's mean from its features leaves a linear discriminator nothin
 the adversarial game solved in closed form.
 """
 
-from itertools import product
+from itertools import combinations_with_replacement
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from .. import constants
 from ..clustering.clusters import Styles
-from ..features.views import Features
+from ..features.views import LAYOUT, MIDDLE, STYLE, TEXTURE, Features
 from ..storage.arrays import evenly
-from .adaptor import Adaptor
-from .evidence import agreement, left_out_likelihood, marginal_likelihood, witnesses
+from .adaptor import Adaptor, nearest_style
+from .evidence import agreement, comparable_rows, left_out_likelihood, log_evidence
 
-SAMPLE = 20_000
-WIDTH = 512
-WHITENING = 0.15
+SAMPLE = 2000
+"""The images from which means and principal directions are taken."""
 SMALLEST_DOMAIN = 20
-EVIDENCE_WEIGHT = 4.0
-"""The classes' evidence is correlated, so it counts as that of a few."""
-OBJECT_PRIOR = 3.0
-"""The log odds of the backbone's own output over an inner view, before any label is seen."""
-AGREEMENT_WEIGHT = 20.0
-"""Five points of agreement count as much as one nat of likelihood."""
-OBJECT_SHARE_WITHOUT_EVIDENCE = 0.8
+MIX_PARTS = 4
+"""Mixes are tried in quarters."""
 
 
 def fit_adaptor(features: Features, subset: np.ndarray, given: np.ndarray, styles: Styles | None) -> Adaptor:
     """With no `styles`, nothing is aligned."""
-    widths, views = list(features.widths.values()), len(features.class_views)
-    mean = torch.tensor(features.values.mean(axis=0, dtype=np.float64)).float()
+    widths = [features.widths[name] for name in features.class_views]
     adaptor = Adaptor(
-        widths=torch.tensor(widths),
-        mean=mean,
-        centre=_centre(features, mean, given),
-        mix=_mix_without_evidence(views),
-        styles=torch.zeros(1, widths[-1]),
-        shifts=torch.zeros(1, sum(widths[:views])),
+        list(features.widths),
+        None if features.regression is None else torch.tensor(features.regression),
+        widths=torch.tensor(list(features.widths.values())),
+        mean=torch.tensor(features.mean),
+        centre=torch.tensor(features.mean),
+        mix=torch.ones(len(widths)),
+        styles=torch.zeros(1, features.widths.get(STYLE, 1)),
+        shifts=torch.zeros(1, sum(widths)),
         projection=torch.empty(0),
     )
-    sample = torch.tensor(features.values[subset[evenly(len(subset), SAMPLE)]])
-    rows = witnesses(given)
-    if len(rows) and views > 1:
-        seen, labels = torch.tensor(features.values[rows]), torch.tensor(given[rows])
-        _choose_mix(adaptor, seen, labels)
-        _choose_domains(adaptor, sample, seen, labels, styles.candidates() if styles else [])
-    adaptor.projection = _whitening(adaptor.aligned(torch.tensor(features.values[evenly(len(features), SAMPLE)])))
+    _move_centre(adaptor, features, given)
+    rows = comparable_rows(given)
+    labelled, labels = adaptor.units(torch.tensor(features.values[rows])), torch.tensor(given[rows])
+    adaptor.mix = _posterior_mix(labelled, labels, adaptor.class_views)
+    sample = adaptor.units(torch.tensor(features.values[subset[evenly(len(subset), SAMPLE)]]))
+    if len(rows) and styles and styles.candidates():
+        _choose_domains(adaptor, sample, labelled, labels, styles.candidates())
+    aligned = adaptor.mixed(sample) - adaptor.shifts[adaptor.domain(sample)]
+    adaptor.projection = _principal_directions(aligned.split(widths, dim=1))
     return adaptor
 
 
-def _centre(features: Features, mean: Tensor, given: np.ndarray) -> Tensor:
-    """Between the classes. With few of them, a large one can hold the pool's mean, and so have no direction."""
-    classes, width = given.max() + 1, sum(features.widths[name] for name in features.class_views)
-    between = np.mean(
-        [features.values[np.flatnonzero(given == label)].mean(axis=0) for label in range(classes)], axis=0
-    )
-    centre = mean.clone()
-    centre[:width].lerp_(torch.tensor(between[:width]), min(1.0, 3 / float(classes)))
-    return centre
+def _move_centre(adaptor: Adaptor, features: Features, given: np.ndarray) -> None:
+    """Towards the mean of the classes' means. Style keeps the centre at which its groups were found."""
+    rows = np.flatnonzero(given >= 0)
+    counts = np.bincount(given[rows])
+    between = torch.tensor((1 / (len(counts) * counts[given[rows]])).astype(np.float32) @ features.values[rows])
+    centres, targets = adaptor.views(adaptor.centre[None]), adaptor.views(between[None])
+    for name in adaptor.class_views:
+        centres[name].lerp_(targets[name], min(1.0, constants.CENTRE_PULL / len(counts)))
 
 
-def _mix_without_evidence(views: int) -> Tensor:
-    inner = torch.ones(views - 1) * (1 - OBJECT_SHARE_WITHOUT_EVIDENCE) / (views - 1)
-    return torch.cat([1 - inner.sum(dim=0, keepdim=True), inner])
+def _posterior_mix(labelled: dict[str, Tensor], labels: Tensor, views: list[str]) -> Tensor:
+    """Eq. 2: the mean of a grid of mixes, each weighed by how well it explains the labels."""
+    parts = torch.tensor(list(combinations_with_replacement(range(len(views)), MIX_PARTS)))
+    mixes = F.one_hot(parts, len(views)).float().mean(dim=1)
+    is_output = torch.tensor([name not in (TEXTURE, MIDDLE, LAYOUT) for name in views]).float()
+    log_prior = constants.OBJECT_PRIOR * mixes @ is_output
+    if len(views) == 1:
+        return torch.ones(1)
+    if not len(labels):
+        if constants.OBJECT_SHARE:
+            return F.normalize(is_output, p=1, dim=0).lerp(
+                F.normalize(1 - is_output, p=1, dim=0), 1 - constants.OBJECT_SHARE
+            )
+        return log_prior.softmax(dim=0) @ mixes
+    kernels = torch.stack([labelled[name] @ labelled[name].T for name in views])
+    return (log_prior + log_evidence(torch.einsum("mv,vij->mij", mixes, kernels), labels)).softmax(dim=0) @ mixes
 
 
-def _choose_mix(adaptor: Adaptor, seen: Tensor, labels: Tensor) -> None:
-    """The posterior mean over a grid of mixes."""
-    mixes = torch.tensor([mix for mix in product(range(5), repeat=len(adaptor.mix)) if sum(mix) == 4]) / 4
-    evidence = []
-    for mix in mixes:
-        adaptor.mix = mix
-        evidence.append(marginal_likelihood(adaptor.aligned(seen), labels))
-    weight = min(EVIDENCE_WEIGHT, len(labels.unique()))
-    adaptor.mix = (weight * torch.tensor(evidence) + OBJECT_PRIOR * mixes[:, 0]).softmax(dim=0) @ mixes
-
-
-def _choose_domains(adaptor: Adaptor, sample: Tensor, seen: Tensor, labels: Tensor, styles: list[np.ndarray]) -> None:
+def _choose_domains(
+    adaptor: Adaptor, sample: dict[str, Tensor], labelled: dict[str, Tensor], labels: Tensor, styles: list[np.ndarray]
+) -> None:
     """Keep the grouping under which the labels best agree with each other, which may be none."""
-    unaligned, pool = adaptor.aligned(sample), sample[evenly(len(sample), 1500)]
+    pool, seen = adaptor.mixed(sample), adaptor.mixed(labelled)
+    products = pool @ seen.T
 
-    def support() -> float:
-        aligned = adaptor.aligned(seen)
-        return left_out_likelihood(aligned, labels) + AGREEMENT_WEIGHT * agreement(
-            aligned, labels, adaptor.aligned(pool)
-        )
+    def support(centroids: Tensor, shifts: Tensor) -> float:
+        ours, theirs = nearest_style(labelled[STYLE], centroids), nearest_style(sample[STYLE], centroids)
+        aligned = seen - shifts[ours]
+        lengths = aligned.norm(dim=1).clamp(min=1e-12)
+        kernel = aligned @ aligned.T / lengths / lengths[:, None]
+        to_pool = (products - (pool @ shifts.T)[:, ours] - (shifts @ aligned.T)[theirs]) / lengths
+        return left_out_likelihood(kernel, labels) + constants.AGREEMENT_WEIGHT * agreement(kernel, to_pool, labels)
 
-    # The fewer the classes, the likelier that a style coincides with one of them.
-    options = [(support() + 20 / len(labels.unique()) ** 2, adaptor.styles, adaptor.shifts)]
-    for centroids in styles:
-        adaptor.styles = torch.tensor(centroids)
-        members = F.one_hot(adaptor.domain(sample), len(centroids)).float().T
+    head_start = constants.DOMAIN_PENALTY / len(labels.unique()) ** 2
+    options = [(support(adaptor.styles, adaptor.shifts) + head_start, adaptor.styles, adaptor.shifts)]
+    for centroids in map(torch.tensor, styles):
+        members = F.one_hot(nearest_style(sample[STYLE], centroids), len(centroids)).float().T
         if members.sum(dim=1).min() >= SMALLEST_DOMAIN:
-            adaptor.shifts = F.normalize(members, p=1, dim=1) @ unaligned - unaligned.mean(dim=0)
-            options.append((support(), adaptor.styles, adaptor.shifts))
+            shifts = F.normalize(members, p=1, dim=1) @ pool - pool.mean(dim=0)
+            options.append((support(centroids, shifts), centroids, shifts))
     _, adaptor.styles, adaptor.shifts = max(options, key=lambda option: option[0])
 
 
-def _whitening(features: Tensor) -> Tensor:
-    """Principal directions, with the strongest toned down a little so that they do not drown the rest."""
-    variances, directions = torch.linalg.eigh((features.T @ features / len(features)).double())
-    floor = 0.01 * variances.mean() + 1e-12
-    return (directions * (variances.clamp(min=0) + floor) ** -WHITENING).flip(1)[:, :WIDTH].float().contiguous()
+def _principal_directions(views: tuple[Tensor, ...]) -> Tensor:
+    """The strongest among those of each view. One decomposition of all the views together is ten times slower."""
+    variances, directions = zip(*(torch.linalg.eigh(view.T @ view) for view in views), strict=True)
+    strongest = torch.cat(variances).argsort(descending=True, stable=True)[: constants.WIDTH]
+    return torch.block_diag(*directions)[:, strongest].contiguous()

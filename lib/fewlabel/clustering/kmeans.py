@@ -30,11 +30,9 @@ def kmeans(vectors: np.ndarray, count: int, seed: int = 0) -> Clusters:
     return Clusters.ranked(np.asarray(trainer.centroids), cluster, distance)
 
 
-def find_clusters(features: Features, count: int | str, classes: int) -> Clusters:
+def find_clusters(features: Features, count: int | None) -> Clusters:
     images = len(features)
-    if count == "auto":
-        count = min(images, max(2 * classes, min(images // IMAGES_PER_CLUSTER, MOST_CLUSTERS)))
-    count = classes if count == "classes" else int(count)
+    count = count or int(np.clip(images // IMAGES_PER_CLUSTER, 1, MOST_CLUSTERS))
     if count > images:
         raise UserError(f"cluster.count is {count}, but there are only {images} different images.")
     return kmeans(features.directions(OBJECT), count)

@@ -1,6 +1,7 @@
 """Features as several views of each image, side by side in one array."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ OBJECT, TEXTURE, MIDDLE, LAYOUT, STYLE = "object", "texture", "middle", "layout"
 class Features:
     values: np.ndarray
     widths: dict[str, int]
+    regression: np.ndarray | None = None
+    """Infers a second model's views, which come last, from the backbone's columns and a constant 1."""
 
     @classmethod
     def load(cls, folder: Path) -> "Features":
@@ -28,6 +31,10 @@ class Features:
     def class_views(self) -> list[str]:
         """The views that may tell classes apart. Style only tells domains apart."""
         return [name for name in self.widths if name != STYLE]
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        return np.array(self.values.mean(axis=0, dtype=np.float64), np.float32)
 
     def view(self, name: str) -> np.ndarray:
         end = np.cumsum(list(self.widths.values()))[list(self.widths).index(name)]

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,17 @@ class GivenLabels:
     """Labels that were left out, and why."""
     missing: list[Row]
     """The labels whose image is not there."""
+
+    def ordered(self, classes: list[str]) -> "GivenLabels":
+        """With exactly these classes, in this order."""
+        if others := set(self.classes).difference(classes):
+            raise UserError(f"The labels have {_listed(others)}, but `classes` has {_listed(classes)}.")
+        if unlabelled := set(classes).difference(self.classes):
+            raise UserError(f"No image has {_listed(unlabelled)}. Every class needs at least one label.")
+        order = {name: index for index, name in enumerate(dict.fromkeys(classes))}
+        numbers = np.array([order[name] for name in self.classes])
+        given = np.where(self.given >= 0, numbers[self.given.clip(min=0)], self.given)
+        return replace(self, classes=list(order), given=given)
 
 
 def given_labels(

@@ -1,20 +1,17 @@
 """What matching learned, as a classifier for new images."""
 
+from pathlib import Path
+from typing import Self
+
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
+from .. import constants
 from ..networks.fitted import Fitted
-from .graph import DEGREE, edge_weights
-
-
-def likeness(embedding: Tensor, prototypes: Tensor) -> Tensor:
-    with torch.autocast(embedding.device.type, enabled=False):
-        return torch.amax(embedding @ prototypes, dim=1)
-
-
-def is_stranger(embedding: Tensor, prototypes: Tensor, least_likeness: Tensor) -> Tensor:
-    return likeness(embedding, prototypes) < least_likeness
+from .graph import edge_weights
+from .unknown import UnknownTest
 
 
 class Head(Fitted):
@@ -22,25 +19,41 @@ class Head(Fitted):
 
     weight: Tensor
     bias: Tensor
-    own_share: Tensor
-    """The weight of the linear classifier beside the votes."""
     memory: Tensor
     votes: Tensor
-    prototypes: Tensor
-    least_likeness: Tensor
+
+    def __init__(self, unknown: UnknownTest, **tensors: Tensor) -> None:
+        super().__init__(**tensors)
+        self.unknown = unknown
 
     @classmethod
-    def linear(cls, weight: Tensor, **strangers: Tensor) -> "Head":
+    def linear(cls, unknown: UnknownTest, weight: Tensor, bias: Tensor) -> Self:
         width, classes = weight.shape
-        no_votes = {"own_share": torch.tensor(1.0), "memory": torch.zeros(1, width), "votes": torch.zeros(1, classes)}
-        return cls(weight=weight, bias=torch.zeros(classes), **no_votes, **strangers)
+        return cls(unknown, weight=weight, bias=bias, memory=torch.zeros(1, width), votes=torch.zeros(1, classes))
 
     def forward(self, embedding: Tensor) -> Tensor:
         with torch.autocast(embedding.device.type, enabled=False):
-            similarities, nearest = (embedding @ self.memory.T).topk(min(DEGREE, len(self.memory)))
+            similarities, nearest = (embedding @ self.memory.T).topk(min(constants.DEGREE, len(self.memory)))
             weights = F.normalize(edge_weights(similarities), p=1, dim=1)
-            votes = (weights[..., None] * self.votes[nearest]).sum(dim=1)
-            return self.own_share * embedding @ self.weight + votes + self.bias
+            return embedding @ self.weight + (weights[..., None] * self.votes[nearest]).sum(dim=1) + self.bias
 
-    def unknown(self, embedding: Tensor) -> Tensor:
-        return is_stranger(embedding, self.prototypes, self.least_likeness)
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        tensors = load_file(path)
+        if "own_share" in tensors:
+            tensors = _from_format_3(**tensors)
+        test = {name.partition(".")[2]: tensors.pop(name) for name in list(tensors) if name.startswith("unknown.")}
+        return cls(UnknownTest(**test), **tensors)
+
+
+def _from_format_3(
+    own_share: Tensor, weight: Tensor, prototypes: Tensor, least_likeness: Tensor, **others: Tensor
+) -> dict[str, Tensor]:
+    return others | {
+        "weight": own_share * weight,
+        "unknown.prototypes": prototypes,
+        "unknown.least_likeness": least_likeness,
+        "unknown.on_embedding": torch.tensor(True),
+        "unknown.examples": torch.zeros(1, len(weight)),
+        "unknown.rejected": torch.zeros(1),
+    }

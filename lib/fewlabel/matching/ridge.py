@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor
 
+from .. import constants
 from ..storage.arrays import pieces
-
-PENALTY = 0.15
-"""As a share of the mean variance."""
 
 
 class Ridge:
@@ -17,9 +15,9 @@ class Ridge:
         self.trained = embedding[rows]
         self.mean = self.trained.mean(dim=0)
         self.trained -= self.mean
-        gram = (self.trained.T @ self.trained).double()
-        penalty = PENALTY * max(2, len(rows) / len(gram))  # Few rows need no less restraint than some.
-        self.inverse = torch.linalg.inv(gram + penalty * torch.eye(len(gram))).float()
+        gram = self.trained.T @ self.trained
+        penalty = constants.RIDGE_PENALTY * max(1, len(rows) / len(gram))  # It keeps up with the mean variance.
+        self.inverse = torch.linalg.inv(gram + penalty * torch.eye(len(gram)))
         self.leverage = torch.zeros(len(embedding), 1)
         for piece in pieces(len(rows), 8192):
             vectors = self.trained[piece]

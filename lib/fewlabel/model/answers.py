@@ -1,10 +1,12 @@
-"""The finished model's answers for images whose embedding is known."""
+"""The finished model's answers for images whose features are known."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
+from ..adaptation.adaptor import Adaptor
+from ..features.views import OBJECT, Features
 from ..matching.head import Head
 from ..storage.arrays import Arrays, pieces
 from .second_opinion import SecondOpinion
@@ -17,11 +19,22 @@ class Answers(Arrays):
     """Whether each image seems to be of no known class."""
 
 
-def first_opinion(head: Head, embedding: np.ndarray) -> torch.Tensor:
-    logits = [head(torch.tensor(embedding[rows])) for rows in pieces(len(embedding), 1024)]
-    return torch.cat([torch.empty(0, len(head.bias)), *logits])
+@dataclass(frozen=True)
+class Answered:
+    """With the steps on the way."""
+
+    embedding: np.ndarray
+    matched_logits: np.ndarray
+    answers: Answers
 
 
-def answer(head: Head, second: SecondOpinion, embedding: np.ndarray, pixels: np.ndarray | None) -> Answers:
-    logits = second.revise(first_opinion(head, embedding), embedding, pixels)
-    return Answers(second.probabilities(logits).numpy(), head.unknown(torch.from_numpy(embedding)).numpy())
+def answer(
+    adaptor: Adaptor, head: Head, second: SecondOpinion, features: Features, pixels: np.ndarray | None
+) -> Answered:
+    embedding = torch.from_numpy(adaptor.embed(features.values)[0])
+    first = torch.cat(
+        [torch.empty(0, len(head.bias)), *(head(embedding[rows]) for rows in pieces(len(features), 1024))]
+    )
+    probabilities = second.probabilities(second.revise(first, embedding.numpy(), pixels))
+    unknown = head.unknown.flags(features.view(OBJECT), embedding)
+    return Answered(embedding.numpy(), first.numpy(), Answers(probabilities.numpy(), unknown))

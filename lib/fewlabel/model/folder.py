@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from ..adaptation.adaptor import Adaptor
 from ..errors import UserError, is_out_of_memory
+from ..features.views import OBJECT
 from ..matching.head import Head
 from ..networks.classifier import UNIT_SCALE, Classifier, identity_layer
 from ..networks.names import BACKBONE, FEATURES
@@ -42,7 +43,8 @@ def save_model(
         adaptor.save(draft / _ADAPTOR)
         head.save(draft / _HEAD)
         student = second.student and _save_student(draft, second.student)
-        settings = {"student": student, "blend": float(second.blend), "sharpness": float(second.sharpness)}
+        numbers = {"blend": second.blend, "sharpness": second.sharpness, "tail": second.tail}
+        settings = {"student": student, **{name: float(value) for name, value in numbers.items()}}
         write_json(draft / _SETTINGS, {"format": FORMAT, "classes": classes, **settings})
 
 
@@ -73,10 +75,11 @@ def load_parts(folder: Path) -> tuple[list[str], Adaptor, Head, SecondOpinion]:
     settings = _read_settings(folder)
     with _blaming(folder, _ADAPTOR):
         adaptor = Adaptor.load(folder / _ADAPTOR)
-        embedding = _checked(adaptor, adaptor(torch.ones(1, int(adaptor.widths.sum()))))
+        features = torch.ones(1, adaptor.input_width)
+        embedding = _checked(adaptor, adaptor(features))
     with _blaming(folder, _HEAD):
         head = Head.load(folder / _HEAD)
-        head.unknown(embedding)
+        head.unknown(adaptor.views(features)[OBJECT], embedding)
         count = _checked(head, head(embedding)).shape[1]
     with _blaming(folder, _SETTINGS):
         if len(settings.classes) != count:
@@ -85,7 +88,7 @@ def load_parts(folder: Path) -> tuple[list[str], Adaptor, Head, SecondOpinion]:
             raise ValueError(f"student is null, but there is a {_STUDENT}")
     with _blaming(folder, f"{_STUDENT}, or student in {_SETTINGS}"):
         student = _load_student(folder, settings.student, embedding, count) if settings.student else None
-    return settings.classes, adaptor, head, SecondOpinion(student, settings.blend, settings.sharpness)
+    return settings.classes, adaptor, head, SecondOpinion(student, settings.blend, settings.sharpness, settings.tail)
 
 
 @torch.no_grad()
@@ -93,8 +96,8 @@ def load_backbone(folder: Path, adaptor: Adaptor) -> "Encoder":
     encoder = _load_encoder(folder)
     with _blaming(folder, f"{_SPEC} or {_WEIGHTS}"):
         views = encoder.views(encoder.resize(_blank(encoder)))
-        if (widths := [view.shape[1] for view in views.values()]) != adaptor.widths.tolist():
-            raise ValueError(f"its views have widths {widths}, but {_ADAPTOR} takes {adaptor.widths.tolist()}")
+        if (width := sum(view.shape[1] for view in views.values())) != adaptor.input_width:
+            raise ValueError(f"its views have a width of {width}, but {_ADAPTOR} takes {adaptor.input_width}")
         _checked(encoder, torch.cat(list(views.values()), dim=1))
     return encoder
 

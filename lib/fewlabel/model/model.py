@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from ..adaptation.adaptor import Adaptor
 from ..errors import UserError
+from ..features.views import OBJECT
 from ..inputs.items import Items
 from ..inputs.sources import GivenImages, Source, read_images
 from ..matching.head import Head
@@ -67,19 +68,13 @@ class Model(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Class probabilities, and whether each image is of no known class, from uint8 N x side x side x 3."""
-        embedding = self.adaptor(self.encoder(self.encoder.resize(pixels)))
+        features = self.encoder(self.encoder.resize(pixels))
+        embedding = self.adaptor(features)
         logits = self.head(embedding)
-        if self.student:
-            wanted = self.second.wanted(logits)
-            # An exported graph has no room for a choice of rows, so it asks about them all.
-            rows = slice(None) if torch.compiler.is_exporting() else wanted
-            if isinstance(rows, slice) or wanted.any():
-                second = logits.clone()
-                second[rows] = self.student(
-                    self.student.prepare((pixels if self.student.encoder else embedding)[rows])
-                )[1]
-                logits = torch.where(wanted[:, None], self.second.joined(logits, second), logits)
-        return self.second.probabilities(logits), self.head.unknown(embedding)
+        if student := self.student:
+            inputs = pixels if student.encoder else embedding
+            logits = self.second.revised(logits, lambda rows: student(student.prepare(inputs[rows]))[1])
+        return self.second.probabilities(logits), self.head.unknown(self.adaptor.views(features)[OBJECT], embedding)
 
     @cached_property
     def _for_inference(self) -> "Model":

@@ -1,20 +1,24 @@
 """Joining the matched classifier's answer with that of the network that DYMatch trained."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..matching.calibration import calibrated, fit_sharpness
+from ..matching.calibration import calibrate, calibrated, guessed_rows
 from ..matching.matched import Matched
 from ..networks.classifier import Classifier, Inputs
 from ..storage.arrays import evenly
 
 TRIAL_IMAGES = 600
-FEWEST_UNLABELLED = 50
 SURE_MARGIN = 13.0
 """Between the two best logits of a student that is sure."""
+
+Asker = Callable[[Any], Tensor]
+"""Gives the student's logits for some rows."""
 
 
 @dataclass(frozen=True)
@@ -22,48 +26,50 @@ class SecondOpinion:
     student: Classifier | None
     blend: float
     sharpness: float = 1.0
+    tail: float = 0.0
 
     def wanted(self, first: Tensor) -> Tensor:
         """The images whose first answer the student could overturn. The rest are not worth its time."""
         best = first.topk(2).values
         return (1 - self.blend) * (best[:, 0] - best[:, 1]) < self.blend * SURE_MARGIN
 
-    def joined(self, first: Tensor, second: Tensor) -> Tensor:
-        return torch.lerp(first, second, self.blend)
+    def revised(self, first: Tensor, ask: Asker) -> Tensor:
+        """The final logits. The student is asked only about the rows that need it."""
+        wanted = self.wanted(first)
+        if torch.compiler.is_exporting():  # An exported graph has no room for a choice of rows.
+            return torch.where(wanted[:, None], first.lerp(ask(slice(None)), self.blend), first)
+        rows = wanted.nonzero()[:, 0]
+        return first.index_copy(0, rows, first[rows].lerp(ask(rows), self.blend)) if len(rows) else first
 
     def revise(self, first: Tensor, embedding: np.ndarray, pixels: np.ndarray | None) -> Tensor:
-        """The final logits. The student looks only at the images that need it."""
-        if self.student is None:
-            return first
-        rows = self.wanted(first).nonzero()[:, 0]
-        second = _ask(self.student, rows.numpy(), embedding, pixels)
-        return first.index_copy(0, rows, self.joined(first[rows], second))
+        """For images whose embedding is known."""
+        return self.revised(first, _asker(self.student, embedding, pixels)) if self.student else first
 
     def probabilities(self, logits: Tensor) -> Tensor:
-        return calibrated(logits, self.sharpness)
+        return calibrated(logits, self.sharpness, self.tail)
 
 
 def consult(
     student: Classifier | None, blend: float, matched: Matched, given: np.ndarray, inputs: Inputs
 ) -> tuple[SecondOpinion, Tensor]:
     """The calibrated second opinion, and the pool's final probabilities."""
-    first, embedding, pixels = torch.from_numpy(matched.logits), inputs.embedding, inputs.pixels
-    if student and blend < 1:
-        # One that differs from the matched labels more often than they are wrong is the weaker, so it gets less say.
-        rows = evenly(len(first), TRIAL_IMAGES)
-        differs = (_ask(student, rows, embedding, pixels).argmax(dim=1) != first[rows].argmax(dim=1))[
-            ~matched.unknown[rows]
-        ]
-        blend *= min(1.0, (1 - float(matched.accuracy)) / (float(differs.float().mean()) + 1e-9)) ** 2
-    logits = SecondOpinion(student, blend).revise(first, embedding, pixels)
-    # A classifier is surer of the images whose labels it was told than it will be of new ones.
-    unlabelled = ~matched.unknown & (given < 0)
-    typical = torch.from_numpy(unlabelled if unlabelled.sum() >= FEWEST_UNLABELLED else ~matched.unknown)
+    first, rows, accuracy = (
+        torch.from_numpy(matched.logits),
+        guessed_rows(given, matched.unknown),
+        float(matched.accuracy),
+    )
+    ask = _asker(student, inputs.embedding, inputs.pixels) if student else None
+    if ask and blend < 1:
+        # One that differs from the matched labels more often than they are wrong is the weaker, so it counts for less.
+        trial = rows[evenly(len(rows), TRIAL_IMAGES)]
+        differs = float((ask(trial).argmax(dim=1) != first[trial].argmax(dim=1)).float().mean())
+        blend *= min(1.0, (1 - accuracy) / (differs + 1e-9)) ** 2
+    logits = SecondOpinion(student, blend).revised(first, ask) if ask else first
     # A student that strays far from the matched labels, which are mostly right, is mostly wrong.
-    agreement = float((logits.argmax(dim=1) == first.argmax(dim=1))[typical].float().mean())
-    opinion = SecondOpinion(student, blend, fit_sharpness(logits[typical], min(float(matched.accuracy), agreement)))
-    return opinion, opinion.probabilities(logits)
+    agreement = float((logits[rows].argmax(dim=1) == first[rows].argmax(dim=1)).float().mean())
+    sharpness, probabilities = calibrate(logits, rows, min(accuracy, agreement))
+    return SecondOpinion(student, blend, sharpness), probabilities
 
 
-def _ask(student: Classifier, rows: np.ndarray, embedding: np.ndarray, pixels: np.ndarray | None) -> Tensor:
-    return student.logits(pixels if student.encoder and pixels is not None else embedding, rows, "second opinion")
+def _asker(student: Classifier, embedding: np.ndarray, pixels: np.ndarray | None) -> Asker:
+    return student.scorer(pixels if student.encoder and pixels is not None else embedding, "second opinion")

@@ -56,9 +56,14 @@ class Settings(_Strict):
     student: StudentSettings | None
     blend: Annotated[float, Field(ge=0, le=1)]
     sharpness: _Positive
+    format: int
+    tail: Annotated[float, Field(ge=0)] = 8.0
+    """Format 3 always used this value, and did not store it."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.format > OLDEST_FORMAT and "tail" not in self.model_fields_set:
+            raise ValueError("tail is missing")
         if len(set(self.classes)) < len(self.classes):
             raise ValueError("classes holds a name twice")
         return self

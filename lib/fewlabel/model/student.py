@@ -68,5 +68,5 @@ def _recentred(adaptor: Adaptor, encoder: "Encoder", pixels: np.ndarray) -> Adap
     encoder.widths()  # It names a size that the network can't take.
     rows = evenly(len(pixels), CENTRING_IMAGES)
     features = list(run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, rows, "centring"))
-    adaptor.centre += torch.tensor(np.concatenate(features).mean(axis=0)) - adaptor.mean
+    adaptor.centre += adaptor.completed(torch.tensor(np.concatenate(features))).mean(dim=0) - adaptor.mean
     return adaptor

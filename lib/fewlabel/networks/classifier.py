@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from .hardware import device
@@ -61,9 +62,17 @@ class Classifier(nn.Module):
         return deepcopy(self, fast).to(device()).eval()
 
     def logits(self, inputs: np.ndarray, rows: np.ndarray, what: str) -> Tensor:
+        return self.scorer(inputs, what)(rows)
+
+    def scorer(self, inputs: np.ndarray, what: str) -> Callable[[ArrayLike], Tensor]:
+        """A function from rows to their logits, with the weights as they are now."""
         network = self.for_inference()
-        batches = list(run_rows(lambda batch: network(network.prepare(batch))[1], inputs, rows, what))
-        return torch.from_numpy(np.concatenate([np.empty((0, self.head.out_features), np.float32), *batches]))
+
+        def logits(rows: ArrayLike) -> Tensor:
+            batches = run_rows(lambda batch: network(network.prepare(batch))[1], inputs, np.asarray(rows), what)
+            return torch.from_numpy(np.concatenate([np.empty((0, self.head.out_features), np.float32), *batches]))
+
+        return logits
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,10 @@ class Fitted(nn.Module):
             self.register_buffer(name, tensor.clone().contiguous())
 
     def save(self, path: Path) -> None:
-        save_file({name: tensor.contiguous() for name, tensor in self.state_dict().items()}, path)
+        save_file({name: tensor.contiguous() for name, tensor in self.state_dict().items()}, path, self.metadata())
+
+    def metadata(self) -> dict[str, str] | None:
+        return None
 
     @classmethod
     def load(cls, path: Path) -> Self:

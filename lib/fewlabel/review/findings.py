@@ -8,9 +8,9 @@ import numpy as np
 
 from ..clustering.clusters import Clusters
 from ..matching.matched import Matched
+from ..matching.suspects import Suspects
 from .scores import Table, calibration_error, class_scores, confusions, kept_curve, purity, purity_curve
 from .split import Split
-from .suspects import Suspects, find_suspects
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Findings:
 
     @cached_property
     def suspects(self) -> Suspects:
-        return find_suspects(self.matched, self.given)
+        return self.matched.suspects(self.given)
 
     @cached_property
     def strangers(self) -> np.ndarray:
@@ -76,8 +76,7 @@ class Findings:
             "subset_purity": purity(self.clusters, self.pool.truth, self.k),
             "test_near_copies": len(self.test.truth.near_copies) if self.test else np.nan,
             "pool_near_copies": len(self.pool.truth.near_copies) or (0 if self.pool.truth else np.nan),
-            "expected_accuracy": float(self.matched.accuracy),
-            "unknown": int(self.unknown.sum()),
+            **self.matched.metrics,
         }
         return {name: value for name, value in metrics.items() if not np.isnan(value)}
 

@@ -23,6 +23,28 @@ SHARP_UP_TO = 200
 
 def report_page(findings: Findings, embedding: np.ndarray, dam: Mapping[str, float], plots: Mapping[str, bytes]) -> str:
     """`dam` holds that stage's metrics: the number of `domains`, and each view's weight."""
+    return (
+        _pages(findings)
+        .get_template("report.html")
+        .render(
+            dam=dam,
+            probe_limit=most_labels(len(findings.classes)),
+            plots={name: data_uri(png, "image/png") for name, png in plots.items()},
+            map=_drawn_map(findings, PoolMap.of(embedding)),
+            class_galleries=class_galleries(findings),
+            featured=FEATURED,
+            cluster_galleries=cluster_galleries(findings),
+            unknown_rows=unknown_gallery(findings),
+        )
+    )
+
+
+def notebook_card(findings: Findings) -> str:
+    """A few lines and pictures for each class, with no style that could leak into the notebook."""
+    return _pages(findings).get_template("notebook.html").render(class_galleries=class_galleries(findings))
+
+
+def _pages(findings: Findings) -> Environment:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).with_suffix("")),
         autoescape=True,
@@ -34,16 +56,7 @@ def report_page(findings: Findings, embedding: np.ndarray, dam: Mapping[str, flo
     pages.tests["known"] = lambda value: not np.isnan(value)
     side = 96 if len(findings.classes) <= SHARP_UP_TO else 48
     pages.globals |= {"run": findings, "thumbnail": cache(lambda row: thumbnail(findings.pool.pixels[row], side))}
-    return pages.get_template("report.html").render(
-        dam=dam,
-        probe_limit=most_labels(len(findings.classes)),
-        plots={name: data_uri(png, "image/png") for name, png in plots.items()},
-        map=_drawn_map(findings, PoolMap.of(embedding)),
-        class_galleries=class_galleries(findings),
-        featured=FEATURED,
-        cluster_galleries=cluster_galleries(findings),
-        unknown_rows=unknown_gallery(findings),
-    )
+    return pages
 
 
 def _drawn_map(findings: Findings, pool_map: PoolMap) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..checking.guesses import Guesses
 from ..inputs.manifest import Manifest
 
 if TYPE_CHECKING:  # It imports torch.
@@ -18,24 +19,31 @@ Row = tuple[str | float, ...]
 
 def prediction_rows(paths: Sequence[str], classes: Sequence[str], answers: "Answers") -> list[Row]:
     """One row of `PREDICTION_COLUMNS` for each path and its answer."""
-    labels, confidences = answers.probabilities.argmax(axis=1), answers.probabilities.max(axis=1)
-    return [
-        (path, classes[label], round(confidence, 4), _flag(unknown))
-        for path, label, confidence, unknown in zip(paths, labels, confidences.tolist(), answers.unknown, strict=True)
-    ]
+    return _rows(pool_guesses(paths, classes, answers, np.full(len(paths), -1)))
 
 
-def pool_rows(rows: Sequence[Row], classes: Sequence[str], given: np.ndarray, suspects: np.ndarray) -> list[Row]:
-    """Prediction rows as rows of `POOL_COLUMNS`. A given label stands, even if it looks wrong."""
-    return [
-        (*(row if label < 0 else (row[0], classes[label], 1.0, _flag(False))), _flag(label >= 0), _flag(doubted))
-        for row, label, doubted in zip(rows, given, np.isin(np.arange(len(rows)), suspects), strict=True)
-    ]
+def pool_guesses(names: Sequence[str], classes: Sequence[str], answers: "Answers", given: np.ndarray) -> Guesses:
+    """What is said of each distinct image. A given label stands, even if it looks wrong."""
+    labels = np.where(given >= 0, given, answers.probabilities.argmax(axis=1))
+    confidences = np.where(given >= 0, 1, answers.probabilities.max(axis=1))
+    return Guesses(names, classes, labels, confidences, answers.unknown & (given < 0), given)
+
+
+def pool_rows(guesses: Guesses, suspects: np.ndarray, manifest: Manifest) -> Iterator[Row]:
+    """One row of `POOL_COLUMNS` for each path."""
+    doubted = np.isin(np.arange(len(guesses.given)), suspects)
+    columns = zip(_rows(guesses), guesses.given >= 0, doubted, strict=True)
+    return with_copies([(*row, _flag(given), _flag(suspect)) for row, given, suspect in columns], manifest)
 
 
 def with_copies(rows: Sequence[Row], manifest: Manifest) -> Iterator[Row]:
     """From a row for each distinct image to a row for each path."""
     return ((path, *rows[row][1:]) for path, row in manifest.row_of.items())
+
+
+def _rows(guesses: Guesses) -> list[Row]:
+    columns = zip(guesses.paths, guesses.labels, guesses.confidences.tolist(), guesses.unknown, strict=True)
+    return [(path, guesses.classes[label], round(p, 4), _flag(unknown)) for path, label, p, unknown in columns]
 
 
 def _flag(value: bool | np.bool) -> str:

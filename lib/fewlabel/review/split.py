@@ -8,7 +8,7 @@ import torch
 from sklearn.pipeline import Pipeline
 
 from ..features.views import Features
-from ..matching.labels import Labels
+from ..matching.labelled import Labelled
 from ..model.answers import Answers
 from ..storage.arrays import pieces
 from .probe import plain_probe, probe_labels
@@ -51,7 +51,7 @@ class Probes:
     @classmethod
     def fit(cls, features: Features, embedding: np.ndarray, given: np.ndarray) -> "Probes":
         rows = np.flatnonzero(given >= 0)
-        adapted = Labels(given[rows]).logistic_probe(torch.tensor(embedding[rows]))
+        adapted = Labelled(given[rows]).logistic_probe(torch.tensor(embedding[rows]))
         return cls(plain_probe(features, given), adapted.numpy())
 
     def earlier(self, features: Features, embedding: np.ndarray, matched_logits: np.ndarray) -> dict[str, np.ndarray]:

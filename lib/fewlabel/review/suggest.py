@@ -1,37 +1,42 @@
-"""Which images to label next. This uses FAISS, and so must not import torch."""
+"""Which images to label next."""
+
+from itertools import islice
 
 import numpy as np
 
-from ..clustering.clusters import Clusters
-from ..clustering.kmeans import kmeans
-from ..clustering.neighbours import nearest
-from ..features.views import OBJECT, Features, unit
+from .. import constants
+from ..errors import UserError
+from ..features.views import OBJECT, Features
 from ..storage.arrays import pieces
-
-MOST_FREE, MOST_TAKEN = 20_000, 1_000
-"""A larger pool is sampled."""
-NEIGHBOURS = 10
-DOUBTFUL_SHARE = 0.3
-DOUBTFUL_PER_PICK = 3
+from .coverage import Coverage
 
 
 def pick_typical(features: Features, count: int, taken: np.ndarray, seed: int) -> np.ndarray:
-    """Up to `count` rows at the centres of clusters, away from the `taken` rows."""
-    rows, is_taken = _sample(np.arange(len(features)), taken, seed)
-    vectors = Features(features.values[rows], features.widths).directions(OBJECT)
-    # The mean of an image's neighbours keeps what they share, and loses what is odd about the image.
-    neighbours, _ = nearest(vectors, min(NEIGHBOURS, len(rows) // (count + int(is_taken.sum())) // 2))
-    smoothed = unit(sum((vectors[column] for column in neighbours.T), start=np.zeros_like(vectors)))
-    return rows[_centres(smoothed, count, is_taken, seed)]
+    """Up to `count` rows that cover the pool, away from the `taken` rows."""
+    _check(count)
+    centre = Features(features.mean[None], features.widths).view(OBJECT)
+    return np.fromiter(islice(Coverage(features.view(OBJECT), taken, count, seed, centre).picks(), count), np.int64)
 
 
-def pick_helpful(embedding: np.ndarray, logits: np.ndarray, count: int, taken: np.ndarray, seed: int) -> np.ndarray:
-    """Up to `count` rows, none of them `taken`, that are typical of the images that matching is unsure of."""
+def pick_helpful(
+    embedding: np.ndarray, logits: np.ndarray, given: np.ndarray, count: int, taken: np.ndarray, seed: int
+) -> np.ndarray:
+    """Up to `count` rows, none of them `taken`: some that cover the pool, and then the most doubtful.
+
+    Cover finds the classes and the kinds that have no label, so it counts most while labels are few.
+    """
+    _check(count)
+    per_class = (given >= 0).sum() / logits.shape[1]
+    covering = int(np.ceil(count * max(constants.LEAST_COVER, 1 - per_class / constants.COVER_LABELS)))
+    rows = np.fromiter(islice(Coverage(embedding, taken, covering, seed).picks(), covering), np.int64)
     by_doubt = np.argsort(_margins(logits), kind="stable")
-    free = np.flatnonzero(~np.isin(by_doubt, taken))
-    enough = max(int(DOUBTFUL_SHARE * len(free)), DOUBTFUL_PER_PICK * count)
-    rows, is_taken = _sample(by_doubt[: free[enough] if enough < len(free) else None], taken, seed)
-    return rows[_centres(np.asarray(embedding[rows]), count, is_taken, seed)]
+    by_doubt = by_doubt[~np.isin(by_doubt, np.union1d(taken, rows))][: 3 * (count - len(rows))]
+    return np.concatenate([rows, by_doubt[_varied(np.asarray(embedding[by_doubt]), count - len(rows))]])
+
+
+def _check(count: int) -> None:
+    if not isinstance(count, int | np.integer) or not 1 <= count <= 2000:
+        raise UserError(f"One round suggests 1 to 2,000 images, not {count!r}.")
 
 
 def _margins(logits: np.ndarray) -> np.ndarray:
@@ -39,22 +44,7 @@ def _margins(logits: np.ndarray) -> np.ndarray:
     return np.concatenate([np.ptp(np.sort(logits[rows])[:, -2:], axis=1) for rows in pieces(len(logits), 8192)])
 
 
-def _sample(rows: np.ndarray, taken: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """As many of the rows as are worth clustering, and which of those are taken."""
-    rows = np.random.default_rng(seed).permutation(rows)
-    is_taken = np.isin(rows, taken)
-    rows = np.union1d(rows[~is_taken][:MOST_FREE], rows[is_taken][:MOST_TAKEN])
-    return rows, np.isin(rows, taken)
-
-
-def _centres(vectors: np.ndarray, count: int, is_taken: np.ndarray, seed: int) -> np.ndarray:
-    """The most central free row of each of the largest clusters that hold no taken row."""
-    free, taken = np.flatnonzero(~is_taken), np.flatnonzero(is_taken)
-    if len(free) <= count:
-        return free
-    clusters = kmeans(vectors, count + len(taken), seed)
-    cluster = clusters.cluster[free]
-    # Identical vectors leave clusters empty, and then the others give a second row.
-    turn = Clusters.ranked(clusters.centroids, cluster, clusters.rank[free]).rank
-    covered = np.bincount(clusters.cluster, is_taken)[cluster]
-    return free[np.lexsort((-np.bincount(cluster)[cluster], covered, turn))[:count]]
+def _varied(vectors: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` rows, passing over the third that are most like an earlier one."""
+    repeats = np.tril(vectors @ vectors.T + 1, -1).max(axis=1, initial=0)
+    return np.sort(np.argsort(repeats, kind="stable")[: max(count, 2 * len(vectors) // 3)])[:count]

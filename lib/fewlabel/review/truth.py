@@ -20,6 +20,10 @@ class Truth:
         number |= {name: -index for index, name in enumerate(sorted(set(names).difference(classes)), 1)}
         return cls(rows, np.array([number[name] for name in names], np.int64))
 
+    @classmethod
+    def none(cls) -> "Truth":
+        return cls(np.empty(0, np.int64), np.empty(0, np.int64))
+
     def __len__(self) -> int:
         return len(self.rows)
 

@@ -1,0 +1,97 @@
+"""Matching from start to finish. The labels come first, and the rest when it is asked for."""
+
+from copy import copy
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from .. import constants
+from ..inputs.answers import NO_CLASS
+from ..storage.arrays import evenly
+from .cross_check import cross_check
+from .graph import Graph
+from .head import Head
+from .labelled import Labelled
+from .matched import Matched
+from .prior import PriorProbes
+from .ridge import Ridge
+from .rounds import Rounds
+from .sizes import estimate_sizes
+from .unknown import fit_unknown_test
+
+MEMORY = 20_000
+"""The most images that a model remembers."""
+
+
+class Matching:
+    def __init__(
+        self,
+        embedding: Tensor,
+        objects: np.ndarray,
+        candidates: np.ndarray,
+        subset: np.ndarray,
+        given: np.ndarray,
+        rounds: int,
+    ) -> None:
+        """`objects` is the backbone's own output, and `candidates` each image's neighbours in the views."""
+        self.embedding, self.labelled = embedding, Labelled(given)
+        self.graph = Graph(embedding, candidates)
+        test = fit_unknown_test(objects, embedding, self.graph, self.labelled)
+        self.unknown = (test.flags(objects, embedding) & (given < 0)) | (given == NO_CLASS)
+        known, taught = torch.tensor(~self.unknown).float(), np.union1d(subset, self.labelled.rows.numpy())
+
+        self.probes = PriorProbes(embedding, self.graph, self.labelled)
+        prior = self.probes.prior(self.labelled)
+        self.sizes = estimate_sizes(prior.logs, known, self.labelled)
+        self.rounds = Rounds(embedding, taught, known, self.probes.trust, rounds)
+        last = self.rounds.settle(prior, self.labelled, self.sizes)
+        # Eq. 8: the more labels there are, the more they may overrule the pool's structure.
+        share = len(self.labelled.rows) / len(self.sizes) / constants.PROBE_LABELS
+        probe = min(share, 10) * self.labelled.logistic_probe(embedding)
+        self.logits = self._own_logits = last.logits.addmm_(embedding, probe)
+
+        # What a new image's own features can't give of the prior, its remembered neighbours vote for.
+        remembered = taught[~self.unknown[taught]]
+        remembered = remembered[evenly(len(remembered), MEMORY)]
+        memory, anchor = embedding[remembered], self.rounds.anchor
+        votes = anchor * (prior.logs[remembered] - memory @ prior.weight)
+        weight = last.weight + anchor * prior.weight + probe
+        self.head = Head(test, weight=weight, bias=last.bias, memory=memory, votes=votes)
+
+    def by_probe(self) -> Self:
+        """With matching switched off: the labels alone decide."""
+        weight = self.labelled.logistic_probe(self.embedding)
+        return self._answering(self.embedding @ weight, weight, torch.zeros(weight.shape[1]))
+
+    def imitating(self, logits: Tensor) -> Self:
+        """With another classifier's answer, and a linear head that imitates it."""
+        targets = constants.SHARPNESS * F.one_hot(logits.argmax(dim=1), logits.shape[1]).float()
+        return self._answering(logits, *Ridge(self.embedding, torch.arange(len(logits))).fit(targets))
+
+    def rerun(self, labelled: Labelled) -> Tensor:
+        """The logits from other labels."""
+        return self.rounds.settle(self.probes.prior(labelled), labelled, self.sizes).logits
+
+    @cached_property
+    def matched(self) -> Matched:
+        """With the cross-check, which takes several times as long as the labels."""
+        estimate, held_out = cross_check(self, self._own_logits)
+        return Matched(
+            logits=self.logits.numpy(),
+            accuracy=np.array(estimate.accuracy, np.float32),
+            sizes=self.sizes.numpy(),
+            unknown=self.unknown,
+            neighbours=self.graph.neighbours.int().numpy(),
+            held_out=held_out.numpy(),
+            accuracy_range=np.array([estimate.low, estimate.high], np.float32),
+        )
+
+    def _answering(self, logits: Tensor, weight: Tensor, bias: Tensor) -> Self:
+        other = copy(self)
+        other.logits, other.head = logits, Head.linear(self.head.unknown, weight, bias)
+        other.sizes = F.normalize(torch.bincount(logits.argmax(dim=1), minlength=len(bias)) + 1.0, p=1, dim=0)
+        return other
