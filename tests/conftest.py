@@ -32,3 +32,25 @@ def finished(job, tmp_path_factory):
 @pytest.fixture
 def project(finished, tmp_path):
     return Path(shutil.copytree(finished, tmp_path / "project"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The Chromium on PATH, through Playwright. `.ci/run` installs one, so there a missing one is a failure."""
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. An error in its scripts fails the test."""
+    errors = []
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        context.on("weberror", lambda error: errors.append(error.error))
+        yield context.new_page()
+    assert not errors
