@@ -10,6 +10,7 @@ ingest:
   size: 224 # the largest side stored, in pixels
 labels:
   sheet: null # path,label rows; null takes the labels from class folders
+  classes: null # a list of names, or a description for each name; null takes them from the labels
   per_class: auto # keep this many per class and hide the rest; auto: 4 of a built-in set, else all
 extract:
   weights: null # a local weights file for the backbone

@@ -38,6 +38,7 @@ class Ingest(Section):
 
 class Labels(Section):
     sheet: str | None
+    classes: list[str] | dict[str, str | None] | None
     per_class: Count | Literal["auto"] | None
 
 
