@@ -30,7 +30,7 @@ stages:
     outs: [data/subset]
   dam:
     cmd: fewlabel stage dam
-    params: [dam, seed]
+    params: [dam, dymatch.flip, seed]
     deps:
       - data/fingerprint/dam.json
       - data/ingest/pool.npy
@@ -44,7 +44,7 @@ stages:
     outs: [data/dam]
   match:
     cmd: fewlabel stage match
-    params: [match, seed]
+    params: [match, dymatch.flip, seed]
     deps:
       - data/fingerprint/match.json
       - data/ingest/pool.npy

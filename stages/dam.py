@@ -15,6 +15,8 @@ from .project.training import resources
 def app(run: Run) -> Metrics:
     features, structure = Features.load(run.data / "extract" / "pool"), Structure.load(run.data / "cluster")
     subset, given = Subset.load(run.data / "subset" / "subset.safetensors"), np.load(run.data / "labels" / "given.npy")
-    adapted = dam(features, structure, subset, given, run.params.dam, run.params.seed, resources(run))
+    adapted = dam(
+        features, structure, subset, given, run.params.dam, run.params.seed, resources(run), run.params.dymatch.flip
+    )
     adapted.save(run.out)
     return adapted.metrics

@@ -17,7 +17,17 @@ def app(run: Run) -> Metrics:
     features, neighbours = Features.load(run.data / "extract" / "pool"), mapped(run.data / "cluster" / "neighbours.npy")
     subset, given = Subset.load(run.data / "subset" / "subset.safetensors"), np.load(run.data / "labels" / "given.npy")
     adapted = Adapted.load(run.data / "dam")
-    matching = match(features, neighbours, subset, adapted, given, run.params.match, run.params.seed, resources(run))
+    matching = match(
+        features,
+        neighbours,
+        subset,
+        adapted,
+        given,
+        run.params.match,
+        run.params.seed,
+        resources(run),
+        run.params.dymatch.flip,
+    )
     matching.matched.save(run.out / "matched.safetensors")
     matching.head.save(run.out / "head.safetensors")
     return matching.matched.metrics

@@ -8,6 +8,8 @@ from jobs import NAMES, change, cli, hashes, metrics, new_project, predictions, 
 from PIL import Image
 
 from fewlabel.inputs.tables import read_csv, write_csv
+from fewlabel.matching.matched import Matched
+from fewlabel.model.model import Model
 from fewlabel.params import preset
 from fewlabel.storage.files import read_json
 
@@ -67,14 +69,15 @@ def test_the_paper_preset_runs_on_resnet152_from_a_local_file(job, tmp_path):
     assert len(predictions(project)) == 320
 
 
-@pytest.mark.parametrize("network", ["features", "backbone"])
-def test_lidam_as_published_learns_on_features_and_on_pixels(project, network):
-    training = {"training": {"network": network, "steps": 60 if network == "features" else 6}}
+@pytest.mark.parametrize(("network", "steps", "lr"), [("features", 60, 0.01), ("backbone", 24, 0.003)])
+def test_lidam_learns_and_classifier_d_is_the_model(project, job, network, steps, lr):
+    training = {"training": {"network": network, "steps": steps, "lr": lr}}
     lidam = {"dam": {"method": "adversarial"} | training, "match": {"method": "lidam", "rounds": 2} | training}
     run_stages(change(project, lidam, {"dymatch": {"steps": 0}}), "dam")
-    assert len(predictions(project)) == 320
-    if network == "features":
-        assert metrics(project)["pool_accuracy"] > 0.5
+    assert min(metrics(project)["pool_accuracy"], metrics(project)["accuracy"]) > 0.6  # Chance is 0.25.
+    matched = Matched.load(project / "data/match/matched.safetensors").logits.argmax(axis=1)
+    predicted = Model.load(project / "data/dymatch/model").predict(job / "pool").answers.probabilities
+    assert predicted.argmax(axis=1).tolist() == matched.tolist()
 
 
 def test_the_dymatch_paper_preset_trains_a_wide_resnet_that_predicts(project, job):

@@ -109,4 +109,4 @@ def test_presets_hold_the_published_settings():
         assert (params.optimizer, params.lr, params.weight_decay) == ("sgd", 0.02, 1e-3)
         assert (params.labelled, params.unlabelled, params.loss_weight) == (64, 448, 3)
     paper = load_params(preset("paper"))
-    assert (paper.backbone, paper.k, paper.match.training.network) == ("resnet152", 500, "resnet50")
+    assert (paper.backbone, paper.k, paper.match.training.network) == ("resnet152.tv_in1k", 500, "resnet50.tv_in1k")

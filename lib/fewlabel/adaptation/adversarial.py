@@ -12,9 +12,9 @@ from ..clustering.subset import Subset
 from ..errors import UserError
 from ..networks.classifier import Classifier
 from ..params import Training
-from ..training.augment import weak
 from ..training.batches import Bank, on_device, uniform_draws
-from ..training.loop import Objective, Schedule, Stats, seeded, train
+from ..training.loop import Schedule, Stats, seeded, train
+from ..training.supervised import Supervised
 
 BATCH = 36
 BOTTLENECK, DISCRIMINATOR = 256, 1024
@@ -30,12 +30,12 @@ def reversal_strength(progress: Tensor) -> Tensor:
     return 2 / (1 + torch.exp(-10 * progress)) - 1
 
 
-class PartialAdaptation(Objective):
+class PartialAdaptation(Supervised):
     stats = ("class_loss", "domain_loss")
     class_weights: Tensor
 
-    def __init__(self, classifier: Classifier, steps: int) -> None:
-        super().__init__(classifier)
+    def __init__(self, classifier: Classifier, steps: int, flip: bool = False) -> None:
+        super().__init__(classifier, flip)
         width = classifier.head.in_features
         self.discriminator = nn.Sequential(
             *(nn.Linear(width, DISCRIMINATOR), nn.ReLU(), nn.Dropout(0.5)),
@@ -47,8 +47,7 @@ class PartialAdaptation(Objective):
 
     def forward(self, progress: Tensor, inputs: Tensor, labels: Tensor, draws: Tensor) -> tuple[Tensor, Stats]:
         """`inputs` holds the source images, one for each label, and then the target's."""
-        images = self.classifier.prepare(inputs)
-        features, logits = self.classify(weak(images, draws, flip=True) if images.ndim == 4 else images)
+        features, logits = self.classify_weak(inputs, draws)
         source = len(labels)
         weights = self.class_weights[labels]
         class_loss = (weights * F.cross_entropy(logits[:source], labels, reduction="none")).mean()
@@ -69,12 +68,13 @@ def adapt(
     params: Training,
     seed: int,
     checkpoints: Path | None = None,
+    flip: bool = False,
 ) -> np.ndarray:
     """Train DAM, and return its probability of each cluster for every image."""
     if not len(subset.target):
         raise UserError("The subset is too small to have a target domain. Set k to at least 5.")
     with seeded(seed):
-        objective = PartialAdaptation(classifier, params.steps)
+        objective = PartialAdaptation(classifier, params.steps, flip)
     bank = Bank(inputs)
 
     def draw(step: int, random: np.random.Generator) -> tuple[Tensor, ...]:

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from torch import Tensor
 
 from ..adaptation.pseudo_labels import PseudoLabels
 from ..networks.classifier import Classifier
 from ..params import Match
 from ..training.batches import Bank
 from ..training.loop import Schedule, seeded
-from ..training.supervised import fit
+from ..training.supervised import Supervised, fit
 
 ALPHA = 1e-5
 FINE_TUNE_SHARE = 0.25
@@ -46,20 +45,22 @@ def match_by_vote(
     params: Match,
     seed: int,
     checkpoints: Path | None = None,
-) -> Tensor:
-    """Classifier D's logits for the pool, once the mapping has settled."""
+    flip: bool = False,
+) -> Classifier:
+    """Classifier D, once the mapping has settled."""
     shape = (int(pseudo.cluster.max()) + 1, int(given.max()) + 1)
     labelled, bank, training = np.flatnonzero(given >= 0), Bank(inputs), params.training
     mapping = vote(pseudo.cluster[labelled], given[labelled], pseudo.confidence[labelled], *shape)
     for round_ in range(1, params.rounds + 1):
         with seeded(seed):
             classifier = new_classifier()
+        objective = Supervised(classifier, flip)
         pool = Schedule(f"match {round_}", training.steps, training.lr, seed)
-        fit(classifier, bank, mapped_labels(mapping, pseudo.cluster, given), pool, checkpoints)
+        fit(objective, bank, mapped_labels(mapping, pseudo.cluster, given), pool, checkpoints)
         labels = Schedule(f"match {round_} labels", max(1, int(FINE_TUNE_SHARE * pool.steps)), pool.lr, seed)
-        fit(classifier, bank, given, labels, checkpoints)
+        fit(objective, bank, given, labels, checkpoints)
         confidence, label = classifier.logits(inputs, source, "source").softmax(dim=1).max(dim=1)
         previous, mapping = mapping, vote(pseudo.cluster[source], label.numpy(), confidence.numpy(), *shape)
         if np.array_equal(mapping, previous):
             break
-    return classifier.logits(inputs, np.arange(len(inputs)), "labels")
+    return classifier

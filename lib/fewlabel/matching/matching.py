@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from .. import constants
 from ..inputs.answers import NO_CLASS
+from ..networks.classifier import Classifier
 from ..storage.arrays import evenly
 from .cross_check import cross_check
 from .graph import Graph
@@ -67,10 +68,16 @@ class Matching:
         weight = self.labelled.logistic_probe(self.embedding)
         return self._answering(self.embedding @ weight, weight, torch.zeros(weight.shape[1]))
 
-    def imitating(self, logits: Tensor) -> Self:
-        """With another classifier's answer, and a linear head that imitates it."""
+    def by_classifier(self, classifier: Classifier, inputs: np.ndarray) -> Self:
+        """With a trained classifier's answer, for the pool's `inputs` and for new images."""
+        if not classifier.encoder:
+            weight, bias = classifier.as_linear()
+            return self._answering(self.embedding @ weight + bias, weight, bias)
+        logits = classifier.logits(inputs, np.arange(len(inputs)), "labels")
         targets = constants.SHARPNESS * F.one_hot(logits.argmax(dim=1), logits.shape[1]).float()
-        return self._answering(logits, *Ridge(self.embedding, torch.arange(len(logits))).fit(targets))
+        other = self._answering(logits, *Ridge(self.embedding, torch.arange(len(logits))).fit(targets))
+        other.head.network = classifier.cpu().eval()
+        return other
 
     def rerun(self, labelled: Labelled) -> Tensor:
         """The logits from other labels."""

@@ -8,7 +8,7 @@ import torch
 from ..adaptation.adaptor import Adaptor
 from ..features.views import OBJECT, Features
 from ..matching.head import Head
-from ..storage.arrays import Arrays, pieces
+from ..storage.arrays import Arrays
 from .second_opinion import SecondOpinion
 
 
@@ -32,9 +32,7 @@ def answer(
     adaptor: Adaptor, head: Head, second: SecondOpinion, features: Features, pixels: np.ndarray | None
 ) -> Answered:
     embedding = torch.from_numpy(adaptor.embed(features.values)[0])
-    first = torch.cat(
-        [torch.empty(0, len(head.bias)), *(head(embedding[rows]) for rows in pieces(len(features), 1024))]
-    )
+    first = head.logits(embedding, pixels)
     probabilities = second.probabilities(second.revise(first, embedding.numpy(), pixels))
     unknown = head.unknown.flags(features.view(OBJECT), embedding)
     return Answered(embedding.numpy(), first.numpy(), Answers(probabilities.numpy(), unknown))

@@ -16,7 +16,7 @@ from ..adaptation.adaptor import Adaptor
 from ..errors import UserError, is_out_of_memory
 from ..features.views import OBJECT
 from ..matching.head import Head
-from ..networks.classifier import UNIT_SCALE, Classifier, identity_layer
+from ..networks.classifier import UNIT_SCALE, Classifier, classifier_of_pixels, identity_layer
 from ..networks.names import BACKBONE, FEATURES
 from ..storage.files import write_json
 from ..storage.folders import files_in, replacing_folder
@@ -80,7 +80,8 @@ def load_parts(folder: Path) -> tuple[list[str], Adaptor, Head, SecondOpinion]:
     with _blaming(folder, _HEAD):
         head = Head.load(folder / _HEAD)
         head.unknown(adaptor.views(features)[OBJECT], embedding)
-        count = _checked(head, head(embedding)).shape[1]
+        encoder = head.network and head.network.encoder
+        count = _checked(head, head(embedding, _blank(encoder) if encoder else None)).shape[1]
     with _blaming(folder, _SETTINGS):
         if len(settings.classes) != count:
             raise ValueError(f"classes holds {len(settings.classes)} names, but {_HEAD} has {count} classes")
@@ -134,9 +135,7 @@ def _load_student(folder: Path, settings: StudentSettings, embedding: Tensor, cl
         student = Classifier(body, Adaptor.load(folder / _ADAPTOR), width, classes, UNIT_SCALE)
         weights = body.state_dict(prefix="encoder.") | weights
     else:
-        from ..networks.encoder import Encoder, EncoderSpec
-
-        student = Classifier(Encoder(EncoderSpec(**settings.encoder.model_dump())), nn.Identity(), width, classes)
+        student = classifier_of_pixels(settings.encoder.model_dump(), width, classes)
     student.load_state_dict(weights)
     student.eval()
     _checked(student, student(student.prepare(_blank(student.encoder) if student.encoder else embedding))[1])

@@ -70,7 +70,7 @@ class Model(nn.Module):
         """Class probabilities, and whether each image is of no known class, from uint8 N x side x side x 3."""
         features = self.encoder(self.encoder.resize(pixels))
         embedding = self.adaptor(features)
-        logits = self.head(embedding)
+        logits = self.head(embedding, pixels)
         if student := self.student:
             inputs = pixels if student.encoder else embedding
             logits = self.second.revised(logits, lambda rows: student(student.prepare(inputs[rows]))[1])
@@ -79,7 +79,7 @@ class Model(nn.Module):
     @cached_property
     def _for_inference(self) -> "Model":
         second = replace(self.second, student=self.student and self.student.for_inference())
-        adaptor, head = deepcopy((self.adaptor, self.head))
+        adaptor, head = deepcopy(self.adaptor), self.head.for_inference()
         return Model(self.encoder.for_inference(), self.classes, adaptor, head, second).to(device())
 
     def predict(self, images: Source | Iterable[Source]) -> Predictions:

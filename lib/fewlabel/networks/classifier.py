@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
@@ -55,6 +55,12 @@ class Classifier(nn.Module):
         if self.encoder and self.pretrained:
             self.encoder.eval()
         return self
+
+    @torch.no_grad()
+    def as_linear(self) -> tuple[Tensor, Tensor]:
+        """The weight and bias that one without an encoder comes to, since its neck is linear and has no bias."""
+        assert not self.encoder and isinstance(self.neck, nn.Linear) and self.neck.bias is None
+        return self.scale * (self.head.weight @ self.neck.weight).T.cpu(), self.head.bias.detach().cpu()
 
     def for_inference(self) -> "Classifier":
         """A copy on the device. A pretrained body gets the fastest arithmetic there."""
@@ -113,6 +119,13 @@ class Inputs:
         else:
             neck = nn.Identity() if encoder else identity_layer(width)
         return Classifier(encoder, neck, bottleneck or width, classes, 1.0 if encoder else UNIT_SCALE)
+
+
+def classifier_of_pixels(spec: dict[str, Any], width: int, classes: int) -> Classifier:
+    """To load weights into, from the fields of its `EncoderSpec`."""
+    from .encoder import Encoder, EncoderSpec
+
+    return Classifier(Encoder(EncoderSpec(**spec)), nn.Identity(), width, classes)
 
 
 def identity_layer(width: int) -> nn.Linear:

@@ -49,6 +49,7 @@ def dam(
     params: Dam,
     seed: int,
     resources: Resources,
+    flip: bool = False,
 ) -> Adapted:
     adaptor = fit_adaptor(features, subset.rows, given, structure.styles if params.method == "domains" else None)
     embedding, domain = adaptor.embed(features.values)
@@ -59,5 +60,5 @@ def dam(
     with seeded(seed):
         classifier = inputs.classifier(network, len(clusters.centroids), bottleneck=BOTTLENECK)
     resources.record(classifier)
-    belief = adapt(classifier, inputs.of(network), clusters, subset, params.training, seed, resources.checkpoints)
+    belief = adapt(classifier, inputs.of(network), clusters, subset, params.training, seed, resources.checkpoints, flip)
     return Adapted(adaptor, embedding, PseudoLabels(belief.argmax(axis=1), belief.max(axis=1), domain))

@@ -22,6 +22,7 @@ def match(
     params: Match,
     seed: int,
     resources: Resources,
+    flip: bool = False,
 ) -> Matching:
     embedding = torch.from_numpy(adapted.embedding)
     matching = Matching(embedding, features.view(OBJECT), neighbours, subset.rows, given, params.rounds)
@@ -36,8 +37,8 @@ def match(
         resources.record(classifier)
         return classifier
 
-    return matching.imitating(
-        match_by_vote(
-            classifier_d, inputs.of(network), adapted.pseudo, subset.source, given, params, seed, resources.checkpoints
-        )
+    values = inputs.of(network)
+    trained = match_by_vote(
+        classifier_d, values, adapted.pseudo, subset.source, given, params, seed, resources.checkpoints, flip
     )
+    return matching.by_classifier(trained, values)

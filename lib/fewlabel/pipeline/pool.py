@@ -130,9 +130,10 @@ class Pool:
     def fit_rows(self, given: np.ndarray, classes: list[str]) -> Result:
         """From a class number for each distinct image, or a code of `inputs.answers`. Every class must occur."""
         (structure, subset), params = self.prepare(len(classes)), self.params
-        adapted = dam(self.features, structure, subset, given, params.dam, params.seed, self.resources)
+        flip = params.dymatch.flip
+        adapted = dam(self.features, structure, subset, given, params.dam, params.seed, self.resources, flip)
         matching = match(
-            self.features, structure.neighbours, subset, adapted, given, params.match, params.seed, self.resources
+            self.features, structure.neighbours, subset, adapted, given, params.match, params.seed, self.resources, flip
         )
         return Result(self, classes, given, structure.clusters, adapted, matching)
 

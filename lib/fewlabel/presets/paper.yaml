@@ -1,14 +1,14 @@
 # LiDAM on ResNet-152 features, then DYMatch, each with its published settings.
 k: 500
-backbone: resnet152
+backbone: resnet152.tv_in1k # torchvision's first ImageNet weights; the bare names are timm's retrained ones
 extract: {views: false}
 cluster: {count: classes}
 dam:
   method: adversarial
-  training: {network: resnet50, steps: 2000, lr: 0.001}
+  training: {network: resnet50.tv_in1k, steps: 2000, lr: 0.001}
 match:
   method: lidam
-  training: {network: resnet50, steps: 2000, lr: 0.001}
+  training: {network: resnet50.tv_in1k, steps: 2000, lr: 0.001}
 dymatch:
   network: wrn-28-2
   size: 32

@@ -15,13 +15,20 @@ BATCH = 64
 
 
 class Supervised(Objective):
+    def __init__(self, classifier: Classifier, flip: bool) -> None:
+        super().__init__(classifier)
+        self.flip = flip
+
     def forward(self, progress: Tensor, inputs: Tensor, labels: Tensor, draws: Tensor) -> tuple[Tensor, Stats]:
-        images = self.classifier.prepare(inputs)
-        logits = self.classify(weak(images, draws, flip=True) if images.ndim == 4 else images)[1]
-        return F.cross_entropy(logits, labels), {}
+        return F.cross_entropy(self.classify_weak(inputs, draws)[1], labels), {}
+
+    def classify_weak(self, inputs: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
+        """The features and logits of weakly augmented images. Embeddings can't be augmented."""
+        prepared = self.classifier.prepare(inputs)
+        return self.classify(weak(prepared, draws, self.flip) if self.classifier.encoder else prepared)
 
 
-def fit(classifier: Classifier, bank: Bank, labels: np.ndarray, schedule: Schedule, checkpoints: Path | None) -> None:
+def fit(objective: Supervised, bank: Bank, labels: np.ndarray, schedule: Schedule, checkpoints: Path | None) -> None:
     """Train on the rows whose label is not -1."""
     balanced = Balanced(labels)
 
@@ -29,4 +36,4 @@ def fit(classifier: Classifier, bank: Bank, labels: np.ndarray, schedule: Schedu
         rows = balanced.draw(random, BATCH)
         return bank[rows], on_device(labels[rows]), on_device(uniform_draws(random, BATCH))
 
-    train(Supervised(classifier), draw, schedule, checkpoints)
+    train(objective, draw, schedule, checkpoints)
