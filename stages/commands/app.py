@@ -39,20 +39,19 @@ def init(
     test: Annotated[Path | None, Option(help="A tree of class folders to score on.")] = None,
     preset: Annotated[str | None, Option(help="fast, best, paper or dymatch-paper.")] = None,
     folders: Annotated[str | None, Option(help="Which folder names an image's class: top, leaf or none.")] = None,
+    classes: Annotated[str | None, Option(help="The classes' names, such as cat,dog.")] = None,
 ) -> None:
     """Make a project, for your images or for the built-in example."""
     from .init import init
 
     with plain_errors():
-        init(folder, images, labels, test, preset, folders)
+        init(folder, images, labels, test, preset, folders, classes)
 
 
 @app.command()
 def suggest(
     count: Annotated[int, Option("-n", min=1, help="How many images to pick.")] = 40,
-    out: Annotated[Path, Option(help="The sheet to fill in. A page for labelling goes beside it.")] = Path(
-        "labels.csv"
-    ),
+    out: Annotated[Path, Option(help="The sheet to fill in.")] = Path("labels.csv"),
 ) -> None:
     """Pick the images most worth labelling."""
     from .suggest import suggest

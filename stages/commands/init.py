@@ -1,5 +1,6 @@
 """`fewlabel init`: a project in which `dvc repro` and `dvc exp run` work at once."""
 
+import csv
 import logging
 import shutil
 from pathlib import Path
@@ -8,7 +9,10 @@ from typing import Any
 from dvc.repo import Repo
 
 from fewlabel.errors import UserError
+from fewlabel.inputs.answers import NOT_CLASSES
 from fewlabel.inputs.builtin import BUILT_IN
+from fewlabel.inputs.layout import class_name
+from fewlabel.inputs.sheets import check_classes
 from fewlabel.params import load_params, preset, template
 
 from ..project.git import Git, ignore, lend_author
@@ -28,6 +32,7 @@ def init(
     test: Path | None,
     preset_name: str | None,
     folders: str | None = None,
+    classes: str | None = None,
 ) -> None:
     folder = folder.resolve()
     changes = preset(preset_name) if preset_name else {}
@@ -37,6 +42,8 @@ def init(
 
     ingest: dict[str, Any] = {"images": str(images) if built_in else _named(images, folder)} if images else {}
     changes["ingest"] = ingest | ({"test": _named(test, folder)} if test else {})
+    if classes is not None:
+        changes.setdefault("labels", {})["classes"] = _class_names(classes)
     if folders:
         load_params({"ingest": {"folders": folders}})
     found = survey(images, labels, test, folders) if images and not built_in else None
@@ -45,7 +52,7 @@ def init(
     if found:
         changes["ingest"]["folders"] = found.folders
     if sheet:
-        changes["labels"] = {"sheet": sheet}
+        changes.setdefault("labels", {})["sheet"] = sheet
 
     folder.mkdir(parents=True, exist_ok=True)
     for name in TEMPLATES:
@@ -72,6 +79,17 @@ def _check(folder: Path, files: dict[str, Path], own_images: bool) -> None:
     for name in (*TEMPLATES, "dvc.lock", *(f"data/{stage}" for stage in ("fingerprint", *STAGES))):
         if (folder / name).exists():
             raise UserError(f"{folder / name} exists, and would be overwritten. Choose another folder.")
+
+
+def _class_names(listed: str) -> list[str]:
+    """Read as a row of a CSV file, so that a name in quotes may hold a comma."""
+    names = list(dict.fromkeys(filter(None, map(class_name, next(csv.reader([listed], skipinitialspace=True))))))
+    check_classes({name: f"name {place}" for place, name in enumerate(names, 1)}, "--classes")
+    if reserved := [name for name in names if name.lower() in NOT_CLASSES]:
+        raise UserError(f"--classes: {reserved[0]} is an answer that every project has, and not a class.")
+    if len(names) < 2:
+        raise UserError(f"--classes is {listed!r}, but should name two classes or more, such as cat,dog.")
+    return names
 
 
 def _named(path: Path, folder: Path) -> str:

@@ -13,7 +13,7 @@ from fewlabel.inputs.answers import NO_CLASS, UNLABELLED, UNSURE
 from fewlabel.inputs.labels import given_labels
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.sheets import read_sheet
-from fewlabel.review.labelling import Sheet
+from fewlabel.review.sheet import Sheet
 
 KNOWN = ["1.png", "my 2.png", "3.png", "cat/4.png", "cat/5.png"]
 RIGHT = {"1.png": "cat", "my 2.png": "big dog"}

@@ -34,12 +34,14 @@ def stages(tmp_path, monkeypatch):
     write_json(Path("data/extract/pool/views.json"), {"object": 4})
     Path("data/dam").mkdir()
     Path("data/match").mkdir()
+    Path("data/labels").mkdir()
+    np.save("data/labels/given.npy", np.r_[0, 1, np.full(10, -1)])
     np.save("data/ingest/pool.npy", np.zeros((12, 8, 8, 3), np.uint8))
     np.save("data/extract/pool/features.npy", vectors)
     np.save("data/dam/embedding.npy", vectors)
     Matched(*[vectors] * len(Matched.__dataclass_fields__)).save(Path("data/match/matched.safetensors"))
     asked = []
-    monkeypatch.setattr(command, "_repro", lambda _, stage: asked.append(stage))
+    monkeypatch.setattr(command, "repro", lambda _, stage: asked.append(stage))
     return asked
 
 
@@ -60,7 +62,6 @@ def test_with_no_labels_only_extract_runs_and_a_second_call_adds_other_images(st
     first = rows_of()
     assert stages == ["ingest", "extract"]
     assert len(first) == 5
-    assert Path("labels.html").exists()
     command.suggest(40, OUT)
     assert rows_of()[:5] == first
     assert sorted(rows_of()) == sorted((path, "") for path in PATHS)
@@ -83,7 +84,7 @@ def test_a_test_class_without_a_label_is_looked_for_by_diversity(stages):
 
 
 def test_a_label_saved_while_the_stages_run_is_kept(monkeypatch):
-    monkeypatch.setattr(command, "_repro", lambda _, stage: stage == "extract" and OUT.write_text("0.png,cat\n"))
+    monkeypatch.setattr(command, "repro", lambda _, stage: stage == "extract" and OUT.write_text("0.png,cat\n"))
     command.suggest(12, OUT)
     assert rows_of()[0] == ("0.png", "cat")
     assert len(rows_of()) == 12
@@ -110,7 +111,8 @@ def test_class_folders_move_into_the_sheet_but_hidden_labels_do_not(images, per_
     command.suggest(2, OUT)
     assert len(rows_of()) == kept + 2
     assert set(rows_of()[:kept]) <= set(truth.items())
-    assert Project.here().params().labels.model_dump() == {"sheet": "labels.csv", "per_class": "auto"}
+    labels = Project.here().params().labels
+    assert (labels.sheet, labels.per_class) == ("labels.csv", "auto")
 
 
 @pytest.mark.parametrize(
@@ -120,7 +122,6 @@ def test_class_folders_move_into_the_sheet_but_hidden_labels_do_not(images, per_
         ("new.csv", "path,label\n1.png,Cat\n", "new.csv", "differ only by case"),
         ("new.csv", "path,label\ngone.png,dog\n", "new.csv", "'gone.png' is not among the images"),
         ("new.csv", "month,rent\nMay,900\n", "new.csv", "needs a column headed"),
-        ("new.html", "<p>Mine", "new.csv", "is not a labelling page"),
         ("new.xlsx", "", "new.xlsx", "should end in .csv"),
         ("data/match/new.csv", "", "data/match/new.csv", "each run replaces"),
     ],

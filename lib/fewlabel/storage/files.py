@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,23 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         remove(draft)
+
+
+@contextmanager
+def replacing_durably(file: Path) -> Iterator[Path]:
+    """For a user's own work: the file keeps its permissions, and is on the disk itself when the block ends."""
+    with replacing(file) as draft:
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        if file.exists():
+            shutil.copymode(file, draft)
+    with suppress(OSError):  # Not every system can sync a folder.
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def remove(path: Path) -> None:

@@ -1,25 +1,17 @@
-"""The sheet that a user fills in, and the page for doing so by keyboard."""
+"""The label sheet that a user fills in, and that we add to."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-import numpy as np
-from jinja2 import Environment, FileSystemLoader
-
 from ..errors import UserError
-from ..inputs.manifest import Manifest
 from ..inputs.sheets import check_classes, read_rows, read_sheet
 from ..inputs.tables import write_csv
-from ..storage.files import replacing
-from .thumbnails import thumbnail
+from ..storage.files import replacing_durably
 
 HEADER = ["path", "label"]
-MOST_PICTURES = 2000
-SIDE = 224
-_OUR_PAGE = b'<meta name="generator" content="fewlabel suggest">'
 
 
 @dataclass(frozen=True)
@@ -28,9 +20,13 @@ class Sheet:
     waiting: list[str]
     """Paths that have a row, but no label yet."""
     has_extras: bool = False
-    """Whether its file holds more than this: other columns, a title, empty rows of no known image."""
+    """Whether its file holds more than this: a title, another order of columns, empty rows of no known image."""
     missing: list[tuple[str, str]] = field(default_factory=list)
     """The path and label of rows whose image is gone. It may come back."""
+    columns: list[str] = field(default_factory=list)
+    """The headers of the user's own columns, after ours."""
+    cells: dict[str, list[str]] = field(default_factory=dict)
+    """What those hold, by path."""
 
     @classmethod
     def read(
@@ -41,8 +37,12 @@ class Sheet:
             return cls({}, [])
         labels, waiting, missing = read_sheet(file, known, test_paths, images)
         sheet = cls(labels, waiting, missing=[(row.path, row.label) for row in missing])
-        ours = {tuple(HEADER), *sheet.rows}
-        return replace(sheet, has_extras=any(any(row) and tuple(row) not in ours for row in read_rows(file)))
+        rows = [row for row in read_rows(file) if any(row)]
+        # Under a `confidence` column, a row that we add would read as a guess.
+        if rows and rows[0][:2] == HEADER and "confidence" not in "".join(rows[0]).lower():
+            sheet = replace(sheet, columns=rows[0][2:], cells={row[0]: row[2:] for row in rows[1:] if any(row[2:])})
+        ours = {_trimmed(row) for row in (HEADER + sheet.columns, *sheet._table())}
+        return replace(sheet, has_extras=any(_trimmed(row) not in ours for row in rows))
 
     @property
     def rows(self) -> list[tuple[str, str]]:
@@ -58,7 +58,14 @@ class Sheet:
             dict.fromkeys(self.labels.values(), "the sheet") | dict.fromkeys(labels.values(), source), "--out"
         )
         waiting = [path for path in self.waiting if path not in labels]
-        return Sheet(self.labels | labels, waiting, self.has_extras, list(dict.fromkeys(self.missing + other.missing)))
+        missing = list(dict.fromkeys(self.missing + other.missing))
+        return replace(self, labels=self.labels | labels, waiting=waiting, missing=missing)
+
+    def changing(self, changes: Mapping[str, str]) -> "Sheet":
+        """With these labels by path. An empty one takes the label away."""
+        labels = {path: label for path, label in {**self.labels, **changes}.items() if label}
+        noted = [path for path in changes if path in self.cells]
+        return replace(self, labels=labels).asking(noted)
 
     def asking(self, paths: list[str]) -> "Sheet":
         """With empty rows for these paths."""
@@ -72,34 +79,15 @@ class Sheet:
             names = (file.with_stem(f"{file.stem}.backup-{number}") for number in count(1))
             backup = next(name for name in names if not name.exists())
             shutil.copy2(file, backup)
-        write_csv(file, HEADER, self.rows, bom=True)
+        with replacing_durably(file) as draft:
+            write_csv(draft, HEADER + self.columns, self._table(), bom=True)
         return backup
 
-
-def page_beside(file: Path) -> Path:
-    """Where the page for a sheet goes. Refuses a sheet that we can't write, and a page that we didn't."""
-    if file.suffix.lower() != ".csv":
-        raise UserError(f"--out is {file.name}, but should end in .csv. The project's labels will be copied into it.")
-    page = file.with_suffix(".html")
-    if page.exists() and not (page.is_file() and _OUR_PAGE in page.read_bytes()):
-        raise UserError(f"{page} exists, and is not a labelling page. Move it, or choose another --out.")
-    return page
+    def _table(self) -> list[list[str]]:
+        blank = [""] * len(self.columns)
+        return [[path, label, *self.cells.get(path, blank)] for path, label in self.rows]
 
 
-def write_page(file: Path, sheet: Sheet, pool: Manifest, pixels: np.ndarray) -> Path:
-    """A page that shows the latest waiting images, and saves the whole sheet."""
-    waiting = [path for path in sheet.waiting if path in pool.row_of][-MOST_PICTURES:]
-    examples = {label: path for path, label in reversed(sheet.labels.items()) if path in pool.row_of}
-    sides = dict.fromkeys(list(examples.values())[:MOST_PICTURES], 64) | dict.fromkeys(waiting, SIDE)
-    data = {
-        "name": file.name,
-        "sheet": str(file.absolute()),
-        "rows": sheet.rows,
-        "open": waiting,
-        "pictures": [(path, thumbnail(pixels[pool.row_of[path]], side)) for path, side in sides.items()],
-    }
-    templates = Environment(loader=FileSystemLoader(Path(__file__).with_suffix("")), autoescape=True)
-    page = page_beside(file)
-    with replacing(page) as draft:
-        draft.write_text(templates.get_template("page.html").render(data=data), encoding="utf-8")
-    return page
+def _trimmed(row: list[str]) -> tuple[str, ...]:
+    """Spreadsheets differ on whether they write a row's last, empty cells."""
+    return tuple(row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)])
