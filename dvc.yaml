@@ -86,6 +86,10 @@ stages:
       - data/match
       - data/dymatch
     outs: [data/report]
+  summary: # prints the result and the next step
+    cmd: fewlabel stage summary
+    always_changed: true
+    deps: [data/report/summary.txt]
 
 metrics:
   - data/report/metrics.json

@@ -48,3 +48,5 @@ dymatch:
   torchrun: null
 report:
   truth: null # a sheet of true labels for the pool, used only for scoring
+  check: null # the sheet of a check; `fewlabel check` sets it
+  error: 0.05 # the share of wrong labels that you can accept

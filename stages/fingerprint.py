@@ -8,7 +8,7 @@ from .project.checks import check_inputs
 from .project.fingerprints import fingerprint
 from .project.layout import STAGES, Project
 from .project.messages import plain_errors
-from .project.safekeeping import keep_safe
+from .project.safekeeping import keep_check_safe, keep_safe
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -19,6 +19,7 @@ def main() -> None:
         project = Project.here()
         params = project.params()
         keep_safe(project, params.labels.sheet)
+        keep_check_safe(project, params.report.check)
         check_inputs(project, params)
         for stage in STAGES:
             write_json(project.data / "fingerprint" / f"{stage}.json", fingerprint(project, params, stage))

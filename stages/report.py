@@ -20,7 +20,6 @@ from fewlabel.review.plots import plots
 from fewlabel.review.predictions import (
     POOL_COLUMNS,
     PREDICTION_COLUMNS,
-    pool_guesses,
     pool_rows,
     prediction_rows,
     with_copies,
@@ -29,8 +28,9 @@ from fewlabel.review.scores import table_rows
 from fewlabel.review.split import Probes, Split
 from fewlabel.review.truth import Truth
 from fewlabel.storage.arrays import mapped
-from fewlabel.storage.files import read_json
+from fewlabel.storage.files import read_json, write_json
 
+from .project.checking import read_check
 from .project.run import Metrics, Run, stage
 
 
@@ -42,8 +42,10 @@ def app(run: Run) -> Metrics:
     findings = _findings(run, pool, test, embedding)
     classes = findings.classes
 
-    guesses = pool_guesses(pool.names, classes, findings.pool.answers, findings.given)
-    write_csv(run.out / "predictions.csv", POOL_COLUMNS, pool_rows(guesses, findings.suspects.rows, pool))
+    (run.out / "summary.txt").write_text("\n".join(findings.summary.lines()) + "\n", encoding="utf-8")
+    if findings.verdict_record:
+        write_json(run.out / "verdict.json", findings.verdict_record)
+    write_csv(run.out / "predictions.csv", POOL_COLUMNS, pool_rows(findings.corrected, findings.suspects.rows, pool))
     if findings.test:
         rows = prediction_rows(test.names, classes, findings.test.answers)
         write_csv(run.out / "test_predictions.csv", PREDICTION_COLUMNS, with_copies(rows, test))
@@ -54,7 +56,7 @@ def app(run: Run) -> Metrics:
     (run.out / "plots").mkdir()
     for name, png in pictures.items():
         (run.out / "plots" / f"{name}.png").write_bytes(png)
-    page = report_page(findings, embedding, read_json(run.data / "dam" / "metrics.json"), pictures)
+    page = report_page(findings, read_json(run.data / "dam" / "metrics.json"), pictures)
     (run.out / "report.html").write_bytes(page.encode())
     for note in findings.unscored:
         print(note)
@@ -83,6 +85,9 @@ def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -
         k=run.params.k,
         matched=matched,
         history={name: np.array([step[name] for step in steps], float) for name in (steps[0] if steps else ())},
+        embedding=embedding,
+        check=read_check(run.project),
+        error=run.params.report.error,
     )
 
 

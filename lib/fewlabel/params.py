@@ -105,6 +105,8 @@ class Dymatch(Section):
 
 class Report(Section):
     truth: str | None
+    check: str | None
+    error: Annotated[float, Field(gt=0, lt=1)]
 
 
 class Params(Section):

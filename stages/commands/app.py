@@ -61,6 +61,25 @@ def suggest(
 
 
 @app.command()
+def check(
+    count: Annotated[int, Option("-n", min=1, help="How many images to answer next.")] = 100,
+    out: Annotated[Path | None, Option(help="The sheet to fill in.", show_default="the last one, or check.csv")] = None,
+    error: Annotated[
+        float | None, Option(help="The share of wrong labels that you can accept.", show_default="report.error")
+    ] = None,
+    join: Annotated[bool, Option("--join", help="Add the answers so far to the labels instead.")] = False,
+) -> None:
+    """Draw a random sample to answer blind. `dvc repro` then says how good the labels are."""
+    from .check import check, join_labels
+
+    with plain_errors():
+        if join:
+            join_labels()
+        else:
+            check(count, out, error)
+
+
+@app.command()
 def predict(
     images: Annotated[list[Path], Argument(help="Files or folders.")],
     out: Annotated[Path, Option(help="The CSV file to write.")] = Path("predictions.csv"),
@@ -133,6 +152,6 @@ def stage(name: str) -> None:
     from ..project.layout import STAGES
 
     with plain_errors():
-        if name not in ("fingerprint", *STAGES):
+        if name not in ("fingerprint", *STAGES, "summary"):
             raise UserError(f"There is no stage {name!r}. The stages are {', '.join(STAGES)}.")
         import_module(f"fewlabel.stages.{name}").app([])

@@ -27,6 +27,8 @@ def audit() -> None:
     if failed:
         raise UserError(f"The audit failed at {', '.join(failed)}. `dvc repro` brings the stages up to date.")
     print("Every stage matches its record.")
+    if (summary := project.data / "report" / "summary.txt").exists():  # Records of format 1 have none.
+        print(summary.read_text(encoding="utf-8"), end="")
 
 
 def _record(project: Project, stage: str) -> dict[str, Any] | None:

@@ -3,7 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 from fewlabel.errors import UserError
+from fewlabel.inputs.answers import UNSURE_WORD
 from fewlabel.inputs.builtin import built_in
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.scale import read_scale
@@ -13,9 +16,10 @@ from fewlabel.review.class_folders import DOUBTFUL, UNKNOWN
 from fewlabel.review.sorting import MANIFEST, Labelled, sort_images
 from fewlabel.storage.files import file_digest, read_json
 
-from ..project.fingerprints import changed_files
-from ..project.layout import STAGES, Project
-from ..project.record import RECORD, causes
+from ..project.checking import project_guesses, read_check
+from ..project.freshness import check_fresh
+from ..project.layout import Project
+from ..project.record import RECORD
 from .destinations import check_destination
 
 PREDICTIONS = "data/report/predictions.csv"
@@ -34,12 +38,12 @@ def sort_project(project: Project, to: Path, min_confidence: float = 0, val: flo
     check_destination("--to", to, model=project.root)
     _check_fresh(project)
     params, packed = project.params(), project.data / "ingest"
-    rows = Manifest.read(packed / "pool.csv").row_of
+    rows, unsure = Manifest.read(packed / "pool.csv").row_of, _unsure(project)
     labelled = [
         Labelled(
             line["path"],
             rows[line["path"]],
-            line["label"],
+            UNSURE_WORD if unsure[rows[line["path"]]] else line["label"],
             float(line["confidence"]),
             unknown=line["unknown"] == "true",
             given=line["given"] == "true",
@@ -52,26 +56,13 @@ def sort_project(project: Project, to: Path, min_confidence: float = 0, val: flo
 
 
 def _check_fresh(project: Project) -> None:
-    """An upgrade of fewlabel alone leaves the predictions true to the images and labels."""
-    if not all((project.data / stage / RECORD).exists() for stage in STAGES):
-        raise UserError("There are no finished predictions to sort by. Run `dvc repro` first.")
-    params = project.params()
-    for stage in STAGES:
-        record, now = read_json(project.data / stage / RECORD), causes(project, params, stage)
-        differing = [key for kind in ("params", "inputs") for key in _differing(record[kind], now[kind])]
-        if changed := changed_files(project, params, stage) or differing:
-            raise UserError(f"The predictions are stale: {changed[0]} has changed. Run `dvc repro` first.")
-    file = project.root / PREDICTIONS
+    check_fresh(project)
+    file, record = project.root / PREDICTIONS, read_json(project.data / "report" / RECORD)
     if not file.exists() or file_digest(file) != record["outputs"][PREDICTIONS]:
         raise UserError(f"{PREDICTIONS} was altered. Put corrections in the label sheet, and run `dvc repro`.")
 
 
-def _differing(recorded: dict, now: dict, prefix: str = "") -> list[str]:
-    """Of what was recorded: a parameter that an upgrade added played no part."""
-    keys = []
-    for key, value in recorded.items():
-        if isinstance(value, dict) and isinstance(now.get(key), dict):
-            keys += _differing(value, now[key], f"{prefix}{key}.")
-        elif value != now.get(key):
-            keys.append(prefix + key)
-    return keys
+def _unsure(project: Project) -> np.ndarray:
+    """Whether a person could not judge each image, in the label sheet or in a check."""
+    check = read_check(project)
+    return project_guesses(project).answered(check.answers if check else {}).unsure

@@ -7,19 +7,16 @@ import numpy as np
 
 from fewlabel.errors import UserError
 from fewlabel.features.views import Features
-from fewlabel.inputs.labels import choose_labels, describe_classes, nameable_paths
+from fewlabel.inputs.labels import choose_labels
 from fewlabel.inputs.manifest import Manifest
-from fewlabel.inputs.truth import read_truth
 from fewlabel.matching.matched import Matched
-from fewlabel.review.sheet import Sheet
 from fewlabel.review.suggest import pick_helpful, pick_typical
 from fewlabel.storage.arrays import mapped
 
-from ..project.draws import labels_per_class
 from ..project.layout import Project
 from ..project.programs import repro
 from ..project.safekeeping import keep_safe
-from ..project.sheet import take_over, write_sheet
+from ..project.sheet import own_labels, read_pool_sheet, take_over, write_sheet
 
 MOST_PICKS = 2000
 
@@ -35,13 +32,13 @@ def suggest(count: int, out: Path) -> None:
 
     repro(project, "ingest")  # First and alone, so that a faulty sheet is refused before the long stages.
     pool = Manifest.read(packed / "pool.csv")
-    sheet = take_over(project, out, partial(_read, project, pool), partial(_own_labels, project, pool))
+    sheet = take_over(project, out, partial(read_pool_sheet, project, pool), partial(own_labels, project, pool))
     taken = np.array(sorted({pool.row_of[path] for path, _ in sheet.rows if path in pool.row_of}), np.int64)
     rows = _pick(project, out, count, taken) if len(taken) < len(pool.names) else []
 
     # Read again, because the stages take long enough for the user to have saved more labels.
     keep_safe(project, str(out))
-    sheet = _read(project, pool, out).asking([pool.names[row] for row in rows])
+    sheet = read_pool_sheet(project, pool, out).asking([pool.names[row] for row in rows])
     write_sheet(project, sheet, out)
     if len(rows) < count:
         print(f"Every other image is labelled, or already has a row in {out.name}.")
@@ -63,23 +60,3 @@ def _pick(project: Project, out: Path, count: int, taken: np.ndarray) -> list[in
     embedding = mapped(project.data / "dam" / "embedding.npy")
     given = np.load(project.data / "labels" / "given.npy")
     return pick_helpful(embedding, logits, given, count, taken, params.seed).tolist()
-
-
-def _own_labels(project: Project, pool: Manifest) -> dict[str, str]:
-    """The labels that came with the images, less those that a benchmark hides."""
-    params, packed = project.params(), project.data / "ingest"
-    per_class = labels_per_class(project, params, from_sheet=False)
-    labels = read_truth(packed, "pool")
-    labels = choose_labels(packed, None, per_class, params.seed).by_path if labels and per_class else labels
-    if len(labels) == len(pool.paths):
-        raise UserError(
-            f"Every image has a label of its own. {describe_classes(labels.values())} "
-            "If these are not your classes, set ingest.folders to none in params.yaml."
-        )
-    return labels
-
-
-def _read(project: Project, pool: Manifest, file: Path) -> Sheet:
-    packed = project.data / "ingest"
-    images = project.locate(project.params().ingest.images)
-    return Sheet.read(file, nameable_paths(packed, pool), read_truth(packed, "test"), images)

@@ -17,7 +17,7 @@ _NETWORK_KEYS = (
 
 
 def check_inputs(project: Project, params: Params) -> None:
-    for key, value in pick(params, ("extract.weights", "report.truth")).items():
+    for key, value in pick(params, ("extract.weights", "report.truth", "report.check")).items():
         if value and not project.locate(value).is_file():
             raise UserError(f"params.yaml: {key} names {value}, which is not a file.")
     _check_networks(project, params)

@@ -13,7 +13,7 @@ from fewlabel.networks.names import local_folder
 from fewlabel.params import PACKAGE, Params
 from fewlabel.storage.files import file_digest, read_json, value_digest
 
-from .layout import USER_FILES, Project, pick
+from .layout import USER_FILES, Project, drawn_beside, pick
 
 _FOLDERS = {"fewlabel.stages": Path(__file__).parents[1], "fewlabel": PACKAGE}
 _NETWORKS = {
@@ -30,6 +30,8 @@ def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
         if value and (path := project.locate(value)).exists():
             project.check_apart(key, path)
             files[key] = tree_digest(path, project.digests)
+            if key == "report.check" and (drawn := project.locate(drawn_beside(value))).exists():
+                files[drawn.name] = tree_digest(drawn, project.digests)
             if stage == "ingest" and params.ingest.folders == "metadata":
                 sheets = metadata_files(input_files(path.absolute()))
                 files[key] = value_digest([files[key], file_digests(sheets, project.digests)])

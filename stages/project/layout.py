@@ -14,7 +14,7 @@ USER_FILES = {
     "ingest": ("ingest.images", "ingest.test"),
     "labels": ("labels.sheet",),
     "extract": ("extract.weights",),
-    "report": ("report.truth",),
+    "report": ("report.truth", "report.check"),
 }
 
 
@@ -61,6 +61,11 @@ class Project:
         for stage in ("fingerprint", *STAGES):
             if path.is_relative_to(data / stage):
                 raise UserError(f"{key} ({path}) is in data/{stage}, which each run replaces. Move it elsewhere.")
+
+
+def drawn_beside(sheet: str) -> str:
+    """The file that holds the predictions that a check's sheet was drawn for."""
+    return Path(sheet).with_suffix(".drawn").as_posix()
 
 
 def pick(params: Params, keys: Iterable[str]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from fewlabel.storage.files import replacing, value_digest
 
 from .git import Git, ignore
-from .layout import Project
+from .layout import Project, drawn_beside
 from .untracking import APPLIED, USED, free_experiments, untrack, versions_in_git
 
 
@@ -33,13 +33,13 @@ class History:
             _write(self.folder / f"{number:05}_{time.strftime('%Y-%m-%d_%H%M%S')}{self._suffix}", content)
 
 
-def keep_safe(project: Project, sheet: str | None) -> None:
+def keep_safe(project: Project, sheet: str | None, key: str = "labels.sheet") -> None:
     """Call it with `labels.sheet` before reading the sheet, and after writing it."""
     home, git = project.home.resolve(), Git(project.home)
     if not sheet or not shutil.which("git") or not ((home / ".git").exists() or git.ask("ls-files", "dvc.yaml")):
         return
     file = (home / Path(sheet).expanduser()).resolve()
-    project.check_apart("labels.sheet", file)
+    project.check_apart(key, file)
     inside = file.is_relative_to(home)
     name = (file.relative_to(home) if inside else file).as_posix()
     history = History(git, name)
@@ -53,6 +53,12 @@ def keep_safe(project: Project, sheet: str | None) -> None:
         if _in_experiment():  # It gets the copy and not the sheet, so that to apply it leaves the sheet alone.
             Git(project.root).run("add", "--force", "--", f"{USED}/{name}")
             Git(project.root).run("update-index", "--force-remove", "--", name)
+
+
+def keep_check_safe(project: Project, sheet: str | None) -> None:
+    """The same for `report.check`, whose answers prove nothing without the predictions that they were drawn for."""
+    for name in (sheet, drawn_beside(sheet)) if sheet else ():
+        keep_safe(project, name, "report.check")
 
 
 def _guard(git: Git, name: str, history: History) -> None:

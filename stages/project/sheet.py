@@ -3,8 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from fewlabel.errors import UserError
+from fewlabel.inputs.labels import choose_labels, describe_classes, nameable_paths
+from fewlabel.inputs.manifest import Manifest
+from fewlabel.inputs.truth import read_truth
 from fewlabel.review.sheet import Sheet
 
+from .draws import labels_per_class
 from .layout import Project
 from .params_file import change_params
 from .safekeeping import keep_safe
@@ -40,3 +45,23 @@ def write_sheet(project: Project, sheet: Sheet, out: Path) -> None:
     if backup := sheet.write(out):
         print(f"{out.name} held more than paths and labels, so the original is kept as {backup.name}.")
     keep_safe(project, str(out))
+
+
+def own_labels(project: Project, pool: Manifest) -> dict[str, str]:
+    """The labels that came with the images, less those that a benchmark hides."""
+    params, packed = project.params(), project.data / "ingest"
+    per_class = labels_per_class(project, params, from_sheet=False)
+    labels = read_truth(packed, "pool")
+    labels = choose_labels(packed, None, per_class, params.seed).by_path if labels and per_class else labels
+    if len(labels) == len(pool.paths):
+        raise UserError(
+            f"Every image has a label of its own. {describe_classes(labels.values())} "
+            "If these are not your classes, set ingest.folders to none in params.yaml."
+        )
+    return labels
+
+
+def read_pool_sheet(project: Project, pool: Manifest, file: Path) -> Sheet:
+    packed = project.data / "ingest"
+    images = project.locate(project.params().ingest.images)
+    return Sheet.read(file, nameable_paths(packed, pool), read_truth(packed, "test"), images)

@@ -39,7 +39,7 @@ def shares(sample: Sample) -> dict[str, Estimate]:
     missed = Counts.of(tally(sample.answers[wrong]), skipped.sum() - skipped, asked.sum() - asked, size.sum() - size)
     change = missed - Counts.of(tally(guess[wrong]), skipped, asked, size)
 
-    given = tally(guesses.given[~guesses.open & ~guesses.unsure])
+    given = tally(guesses.given[guesses.said])
     counts = given + size + [change.estimate + tally(filed[guesses.unsure]), change.low, change.high]
     counts[2] += guesses.unsure.sum()
     found = {name: Estimate(*row) for name, row in zip(names, (counts.T / len(filed)).tolist(), strict=True)}

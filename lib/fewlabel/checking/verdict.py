@@ -6,6 +6,8 @@ from functools import cached_property
 from math import ceil, floor
 from typing import Any
 
+import numpy as np
+
 from .bounds import least, most_at_any_time
 from .classes import Estimate, precisions, recalls, shares
 from .guesses import Guesses
@@ -58,6 +60,16 @@ class Verdict:
         """The confidence from which at most a share `error` of the labels are wrong."""
         return threshold(self._sample, error)
 
+    def more(self, error: float = 0.05) -> int | None:
+        """About how many more answers would lift `low` to 1 - `error`, if they are wrong as often as those so far."""
+        size = int(self._sample.guesses.open.sum())
+        for more in np.unique(np.ceil(np.geomspace(2, size / 10 + 2, 40)).astype(int) * 10).tolist():
+            asked = min(self.asked + more, size)
+            wrong = ceil(asked * (self.asked - self.right) / self.asked)
+            if size - most_at_any_time(wrong, asked, size, LOW_RISK) >= (1 - error) * self.guessed:
+                return asked - self.asked
+        return None
+
     @property
     def digest(self) -> str:
         """Of the guesses that were scored."""
@@ -80,18 +92,30 @@ class Verdict:
             "answers": {str(path): answer for path, answer in self.answers.items()},
         }
 
-    def __str__(self) -> str:
-        low, high = floor(round(1000 * self.low, 6)) / 10, ceil(round(1000 * self.high, 6)) / 10
-        lines = [
+    @property
+    def range(self) -> str:
+        """Such as `86.7 to 98.7%`, rounded outwards."""
+        return f"{floor(round(1000 * self.low, 6)) / 10:g} to {ceil(round(1000 * self.high, 6)) / 10:g}%"
+
+    @property
+    def headline(self) -> str:
+        return (
             f"{self.right:,} of {self.asked:,} checked labels are right. "
-            f"With 95% confidence, {low:g} to {high:g}% of all {self.guessed:,} guessed labels are."
-        ]
+            f"With 95% confidence, {self.range} of all {self.guessed:,} guessed labels are."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
         if self.skipped:
-            lines.append(f"Skipped or unsure: {self.skipped:,}. They may be wrong, which widens the range.")
+            notes.append(f"Skipped or unsure: {self.skipped:,}. They may be wrong, which widens the range.")
         if self.outside:
-            lines.append(f"Answers outside the sample: {self.outside:,}. They are kept, but not scored.")
+            notes.append(f"Answers outside the sample: {self.outside:,}. They are kept, but not scored.")
         if self.new_classes:
-            lines.append(f"Classes that the model lacks: {', '.join(self.new_classes)}.")
-        return "\n".join(lines)
+            notes.append(f"Classes that the model lacks: {', '.join(self.new_classes)}.")
+        return notes
+
+    def __str__(self) -> str:
+        return "\n".join([self.headline, *self.notes])
 
     __repr__ = __str__

@@ -1,15 +1,17 @@
 """The finished model's answers for images whose features are known."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
-from ..adaptation.adaptor import Adaptor
 from ..features.views import OBJECT, Features
-from ..matching.head import Head
 from ..storage.arrays import Arrays
-from .second_opinion import SecondOpinion
+
+if TYPE_CHECKING:  # Reading stored answers should not cost the seconds that torch takes to import.
+    from ..adaptation.adaptor import Adaptor
+    from ..matching.head import Head
+    from .second_opinion import SecondOpinion
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,10 @@ class Answered:
 
 
 def answer(
-    adaptor: Adaptor, head: Head, second: SecondOpinion, features: Features, pixels: np.ndarray | None
+    adaptor: "Adaptor", head: "Head", second: "SecondOpinion", features: Features, pixels: np.ndarray | None
 ) -> Answered:
+    import torch
+
     embedding = torch.from_numpy(adaptor.embed(features.values)[0])
     first = head.logits(embedding, pixels)
     probabilities = second.probabilities(second.revise(first, embedding.numpy(), pixels))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..checking.check import Check
-from ..checking.guesses import Guesses
+from ..checking.guesses import Guesses, label_words
+from ..checking.verdict import Verdict
 from ..clustering.clusters import Clusters
 from ..errors import UserError
 from ..inputs.answers import UNLABELLED
@@ -17,8 +18,11 @@ from ..inputs.tables import write_csv
 from ..matching.calibration import calibrate, guessed_rows
 from ..matching.matching import Matching
 from ..model.answers import Answers
+from ..review.coverage import Group
+from ..review.groups import unreached_groups
 from ..review.predictions import POOL_COLUMNS, pool_guesses, pool_rows
 from ..review.suggest import pick_helpful
+from ..review.summary import Summary, summarise
 from ..storage.files import replacing
 from .dam import Adapted
 from .dymatch import Trained, dymatch
@@ -49,9 +53,9 @@ class Result:
 
     @cached_property
     def labels(self) -> list[str]:
-        """The given label, or else the likeliest class."""
-        best = np.where(self.given >= 0, self.given, self.matching.logits.argmax(dim=1).numpy())
-        return [self.classes[index] for index in self._by_path(best).tolist()]
+        """The given label or `(none)`, or else the likeliest class."""
+        likeliest = self.matching.logits.argmax(dim=1).numpy()
+        return label_words(self.classes, self._by_path(likeliest), self._by_path(self.given))
 
     @cached_property
     def unknown(self) -> np.ndarray:
@@ -109,6 +113,17 @@ class Result:
         """A random sample of the guessed images. Answer its `paths` without seeing the guesses, and `score` it."""
         return Check(self.guesses, count, seed)
 
+    @cached_property
+    def unreached(self) -> list[Group] | None:
+        """The groups of images that no label is near. None if there are no labels."""
+        return unreached_groups(self.adapted.embedding, self.given)
+
+    def summary(self, verdict: Verdict | None = None, error: float = 0.05) -> Summary:
+        """How good the labels are, and the next step towards at most a share `error` of wrong ones."""
+        current, groups = verdict is not None and verdict.is_about(self.guesses), len(self.unreached or ())
+        estimate = self.matching.matched.estimate
+        return summarise(self.guesses, estimate, verdict, current=current, error=error, unreached=groups)
+
     def train(self) -> "Model":
         """Train with DYMatch, for a model of new images."""
         from ..model.model import Model
@@ -126,7 +141,7 @@ class Result:
             self.labels,
             self.confidences,
             self.unknown,
-            self._by_path(self.given >= 0),
+            self._by_path(self.guesses.said),
             self.suspect,
         )
         return dict(zip(POOL_COLUMNS, columns, strict=True))
@@ -140,7 +155,7 @@ class Result:
         from ..review.page import report_page
         from ..review.plots import plots
 
-        page = report_page(self._findings, self.adapted.embedding, self.adapted.metrics, plots(self._findings))
+        page = report_page(self._findings, self.adapted.metrics, plots(self._findings))
         with replacing(Path(path)) as draft:
             draft.write_bytes(page.encode())
         return Path(path)
@@ -165,7 +180,7 @@ class Result:
         features, embedding, matched = self.pool.features, self.adapted.embedding, self.matching.matched
         earlier = Probes.fit(features, embedding, self.given).earlier(features, embedding, matched.logits)
         split = Split(self.pool.manifest.names, pixels, Truth.none(), earlier, self.answers)
-        return Findings(self.classes, self.given, split, None, self.clusters, self.pool.params.k, matched, {})
+        return Findings(self.classes, self.given, split, None, self.clusters, self.pool.params.k, matched, {}, embedding)
 
     def _by_path(self, by_row: np.ndarray) -> np.ndarray:
         return by_row[self.pool.manifest.rows]

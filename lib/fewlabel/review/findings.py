@@ -3,14 +3,22 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from ..checking.guesses import Guesses
+from ..checking.record import CheckRecord
+from ..checking.verdict import Verdict
 from ..clustering.clusters import Clusters
 from ..matching.matched import Matched
 from ..matching.suspects import Suspects
+from .coverage import Group
+from .groups import unreached_groups
+from .predictions import pool_guesses
 from .scores import Table, calibration_error, class_scores, confusions, kept_curve, purity, purity_curve
 from .split import Split
+from .summary import Summary, summarise
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,47 @@ class Findings:
     k: int
     matched: Matched
     history: Table
+    embedding: np.ndarray
+    check: CheckRecord | None = None
+    error: float = 0.05
+    """The share of wrong labels that the user accepts."""
+
+    @cached_property
+    def guesses(self) -> Guesses:
+        return pool_guesses(self.pool.names, self.classes, self.pool.answers, self.given)
+
+    @cached_property
+    def corrected(self) -> Guesses:
+        """By the answers to checks. This is what predictions.csv holds."""
+        return self.guesses.answered(self.check.answers if self.check else {})
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.check.verdict if self.check else None
+
+    @cached_property
+    def check_is_current(self) -> bool:
+        return self.check is not None and self.check.is_about(self.guesses)
+
+    @cached_property
+    def verdict_record(self) -> dict[str, Any] | None:
+        return {"current": self.check_is_current, **self.verdict.as_dict(self.error)} if self.verdict else None
+
+    @cached_property
+    def unreached(self) -> list[Group] | None:
+        return unreached_groups(self.embedding, self.given)
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(
+            self.guesses,
+            self.matched.estimate,
+            self.verdict,
+            current=self.check_is_current,
+            error=self.error,
+            waiting=len(self.check.waiting) if self.check else 0,
+            unreached=len(self.unreached or ()),
+        )
 
     @cached_property
     def scored(self) -> Split | None:
@@ -31,8 +80,8 @@ class Findings:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        """Of the pool, where a given label stands."""
-        return np.where(self.given >= 0, self.given, self.pool.labels)
+        """Of the pool, where a person's answer stands if it is one of the model's classes."""
+        return np.where(self.corrected.labels < len(self.classes), self.corrected.labels, self.pool.labels)
 
     @cached_property
     def belief(self) -> np.ndarray:
@@ -41,7 +90,8 @@ class Findings:
 
     @cached_property
     def unknown(self) -> np.ndarray:
-        return self.pool.answers.unknown & (self.given < 0)
+        """Of none of the model's classes, by its test or by a person's word."""
+        return self.corrected.unknown | (self.corrected.labels >= len(self.classes))
 
     @cached_property
     def suspects(self) -> Suspects:
@@ -50,7 +100,7 @@ class Findings:
     @cached_property
     def strangers(self) -> np.ndarray:
         """For each pool image whose true class the model lacks, whether it is flagged as unknown."""
-        return self.unknown[self.pool.truth.rows[self.pool.truth.labels < 0]]
+        return self.guesses.unknown[self.pool.truth.rows[self.pool.truth.labels < 0]]
 
     @cached_property
     def changed(self) -> dict[str, float]:
@@ -77,7 +127,10 @@ class Findings:
             "test_near_copies": len(self.test.truth.near_copies) if self.test else np.nan,
             "pool_near_copies": len(self.pool.truth.near_copies) or (0 if self.pool.truth else np.nan),
             **self.matched.metrics,
+            "unknown": int(self.corrected.unknown.sum()),
         }
+        if (verdict := self.verdict) and self.check_is_current:
+            metrics |= {"checked_accuracy": verdict.accuracy, "checked_low": verdict.low, "checked_high": verdict.high}
         return {name: value for name, value in metrics.items() if not np.isnan(value)}
 
     @cached_property
@@ -114,7 +167,7 @@ class Findings:
         if self.scored:
             truth = self.scored.truth.known
             return kept_curve(self.scored.confidence[truth.rows], truth.right(self.scored.labels))
-        predicted = self.pool.confidence[(self.given < 0) & ~self.unknown]
+        predicted = self.pool.confidence[~self.guesses.said & ~self.guesses.unknown]
         return kept_curve(predicted, None) if len(predicted) else {}
 
     @cached_property

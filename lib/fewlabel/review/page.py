@@ -21,7 +21,7 @@ SHARP_UP_TO = 200
 """Classes. With more, thumbnails are of half the side, to keep the page small."""
 
 
-def report_page(findings: Findings, embedding: np.ndarray, dam: Mapping[str, float], plots: Mapping[str, bytes]) -> str:
+def report_page(findings: Findings, dam: Mapping[str, float], plots: Mapping[str, bytes]) -> str:
     """`dam` holds that stage's metrics: the number of `domains`, and each view's weight."""
     return (
         _pages(findings)
@@ -30,7 +30,7 @@ def report_page(findings: Findings, embedding: np.ndarray, dam: Mapping[str, flo
             dam=dam,
             probe_limit=most_labels(len(findings.classes)),
             plots={name: data_uri(png, "image/png") for name, png in plots.items()},
-            map=_drawn_map(findings, PoolMap.of(embedding)),
+            map=_drawn_map(findings, PoolMap.of(findings.embedding)),
             class_galleries=class_galleries(findings),
             featured=FEATURED,
             cluster_galleries=cluster_galleries(findings),

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..inputs.answers import UNLABELLED, UNSURE
+
 
 @dataclass(frozen=True)
 class Truth:
@@ -35,7 +37,7 @@ class Truth:
         return Truth(self.rows[kept], self.labels[kept], near_copies)
 
     def hidden(self, given: np.ndarray) -> "Truth":
-        return self.where(given[self.rows] < 0)
+        return self.where(np.isin(given[self.rows], (UNLABELLED, UNSURE)))
 
     @property
     def known(self) -> "Truth":
