@@ -67,16 +67,12 @@ def check(
     error: Annotated[
         float | None, Option(help="The share of wrong labels that you can accept.", show_default="report.error")
     ] = None,
-    join: Annotated[bool, Option("--join", help="Add the answers so far to the labels instead.")] = False,
 ) -> None:
     """Draw a random sample to answer blind. `dvc repro` then says how good the labels are."""
-    from .check import check, join_labels
+    from .check import check
 
     with plain_errors():
-        if join:
-            join_labels()
-        else:
-            check(count, out, error)
+        check(count, out, error)
 
 
 @app.command()

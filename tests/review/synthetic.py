@@ -37,7 +37,10 @@ def finished_run(images=24, classes=("a", "b", "c"), *, labelled=6, test=True, t
     count, rows = len(classes), np.arange(images)
     given = np.where(rows < labelled, rows % count, -1)
     pool = split(images, count, side, truth)
-    held_out = softmax(20 * np.eye(count, dtype=np.float32)[[1, *given[1:labelled]]], axis=1)
+    held_out = softmax(20 * np.eye(count, dtype=np.float32)[[1, *given[1:labelled]][:labelled]], axis=1)
+    random = np.random.default_rng(0)
+    embedding = random.normal(size=(count, 8))[rows % count] + 0.05 * random.normal(size=(images, 8))
+    nothing, accuracy = np.empty(0), (np.array(0.9), np.array([0.8, 0.95]))
     return Findings(
         classes=list(classes),
         given=given,
@@ -45,14 +48,9 @@ def finished_run(images=24, classes=("a", "b", "c"), *, labelled=6, test=True, t
         test=split(4 * count, count, 1, True) if test else None,
         clusters=Clusters.ranked(np.eye(count), rows % count, rows),
         k=4,
-        matched=Matched(np.empty(0), np.array(0.9), np.empty(0), pool.answers.unknown, np.empty(0), held_out),
+        matched=Matched(nothing, accuracy[0], nothing, pool.answers.unknown, nothing, held_out, accuracy[1]),
         history={"step": np.arange(1.0, steps + 1)} | dict.fromkeys(CURVES + THRESHOLDS, np.linspace(0, 1, steps))
         if steps
         else {},
+        embedding=embedding.astype(np.float32),
     )
-
-
-def embedding_of(findings):
-    random = np.random.default_rng(0)
-    centres = random.normal(size=(len(findings.classes), 8))
-    return (centres[findings.labels] + 0.05 * random.normal(size=(len(findings.labels), 8))).astype(np.float32)

@@ -80,6 +80,6 @@ def test_stages_are_scored_in_order():
 
 def test_without_truth_nothing_is_scored():
     run = finished_run(test=False, truth=False)
-    assert run.metrics == {"expected_accuracy": 0.9, "unknown": 1}
+    assert run.metrics == {"expected_accuracy": 0.9, "expected_low": 0.8, "expected_high": 0.95, "unknown": 1}
     assert list(run.tables()) == ["classes", "stages", "purity", "kept"]
     assert [row[1:] for row in table_rows(run.class_table)] == [(size, 2, None, None, None) for size in (7, 8, 8)]

@@ -180,7 +180,9 @@ class Result:
         features, embedding, matched = self.pool.features, self.adapted.embedding, self.matching.matched
         earlier = Probes.fit(features, embedding, self.given).earlier(features, embedding, matched.logits)
         split = Split(self.pool.manifest.names, pixels, Truth.none(), earlier, self.answers)
-        return Findings(self.classes, self.given, split, None, self.clusters, self.pool.params.k, matched, {}, embedding)
+        return Findings(
+            self.classes, self.given, split, None, self.clusters, self.pool.params.k, matched, {}, embedding
+        )
 
     def _by_path(self, by_row: np.ndarray) -> np.ndarray:
         return by_row[self.pool.manifest.rows]

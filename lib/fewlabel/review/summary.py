@@ -96,9 +96,11 @@ def _expected(estimate: Estimate, labels: int) -> tuple[State, str, list[str]]:
         return "unchecked", "Nothing has checked this result, so its accuracy is unknown.", []
     chance = f"{100 * estimate.chance:.2g}%"
     if estimate.hopeless:
-        return "hopeless", f"Don't use this result: it looks hopeless. Expected accuracy: {estimate}.", [
-            f"Guessing gives {chance}."
-        ]
+        return (
+            "hopeless",
+            f"Don't use this result: it looks hopeless. Expected accuracy: {estimate}.",
+            [f"Guessing gives {chance}."],
+        )
     doubt = [f"It may be no better than guessing, which gives {chance}."] * estimate.may_be_chance
     return "estimated", f"Expected accuracy: {estimate}.", [*doubt, "This is an estimate, not a measurement."]
 
