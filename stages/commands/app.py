@@ -67,12 +67,16 @@ def check(
     error: Annotated[
         float | None, Option(help="The share of wrong labels that you can accept.", show_default="report.error")
     ] = None,
+    join: Annotated[bool, Option("--join", help="Add the answers so far to the labels instead.")] = False,
 ) -> None:
     """Draw a random sample to answer blind. `dvc repro` then says how good the labels are."""
-    from .check import check
+    from .check import check, join_labels
 
     with plain_errors():
-        check(count, out, error)
+        if join:
+            join_labels()
+        else:
+            check(count, out, error)
 
 
 @app.command()

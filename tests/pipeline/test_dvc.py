@@ -12,7 +12,7 @@ from fewlabel.stages.project.layout import STAGES
 
 
 def ran(output):
-    return [stage for stage in re.findall(r"Running stage '(\w+)'", output) if stage != "fingerprint"]
+    return [stage for stage in re.findall(r"Running stage '(\w+)'", output) if stage not in ("fingerprint", "summary")]
 
 
 @pytest.fixture(scope="module")
