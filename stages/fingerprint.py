@@ -9,6 +9,7 @@ from .project.fingerprints import fingerprint
 from .project.layout import STAGES, Project
 from .project.messages import plain_errors
 from .project.safekeeping import keep_check_safe, keep_safe
+from .project.upgrading import check_up_to_date
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -20,6 +21,7 @@ def main() -> None:
         params = project.params()
         keep_safe(project, params.labels.sheet)
         keep_check_safe(project, params.report.check)
+        check_up_to_date(project)
         check_inputs(project, params)
         for stage in STAGES:
             write_json(project.data / "fingerprint" / f"{stage}.json", fingerprint(project, params, stage))

@@ -146,6 +146,15 @@ def clean() -> None:
         clean()
 
 
+@app.command()
+def upgrade() -> None:
+    """Bring an earlier version's project up to date. Your settings, stages and labels are kept."""
+    from .upgrade import upgrade
+
+    with plain_errors():
+        upgrade()
+
+
 @app.command(hidden=True)
 def stage(name: str) -> None:
     """Run one stage of dvc.yaml."""

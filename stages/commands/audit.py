@@ -8,8 +8,8 @@ from fewlabel.params import Params
 from fewlabel.storage.files import read_json
 
 from ..project.fingerprints import changed_files
-from ..project.layout import STAGES, Project
-from ..project.record import FORMAT, RECORD, causes, digests
+from ..project.layout import Project
+from ..project.record import FORMAT, RECORD, causes, differing, digests
 
 LISTED = 4
 
@@ -17,7 +17,7 @@ LISTED = 4
 def audit() -> None:
     project = Project.here()
     params, failed = project.params(), []
-    for stage in STAGES:
+    for stage in project.stages():
         record = _record(project, stage)
         faults = _faults(project, params, stage, record) if record else ["missing: it has no readable record"]
         print(f"{stage}: {'FAILED' if faults else 'ok'}")
@@ -48,7 +48,7 @@ def _faults(project: Project, params: Params, stage: str, record: dict[str, Any]
     differences = {
         "altered": _differing(record["outputs"], outputs),
         "stale, as these inputs changed": _differing(record["inputs"], now["inputs"]),
-        "stale, as these params changed": _differing(record["params"], now["params"]),
+        "stale, as these params changed": differing(record["params"], now["params"]),
         "stale, as these files changed or are gone": changed_files(project, params, stage),
         "stale": ["its code changed"] if record["code"] != now["code"] else [],
     }

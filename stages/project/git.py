@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fewlabel.errors import UserError
 
-_FALLBACK_AUTHOR = {"user.name": "fewlabel", "user.email": "fewlabel@localhost"}
+FALLBACK_AUTHOR = {"user.name": "fewlabel", "user.email": "fewlabel@localhost"}
 
 
 class Git:
@@ -52,14 +52,14 @@ def ignore(file: Path, names: list[str]) -> None:
 def lend_author(folder: Path) -> None:
     """`dvc exp` commits, and so needs an author. Any that the user sets, now or later, wins over ours."""
     git = Git(folder)
-    for key, value in _FALLBACK_AUTHOR.items():  # As earlier projects have it.
+    for key, value in FALLBACK_AUTHOR.items():  # As earlier projects have it.
         git.ask("config", "--local", "--fixed-value", "--unset", key, value)
-    if all(git.ask("config", key) for key in _FALLBACK_AUTHOR):
+    if all(git.ask("config", key) for key in FALLBACK_AUTHOR):
         return
     # The last value that git reads wins. So ours comes first, then the user's own files again, then the project's.
     config = git.own("config")
     ours = str(config.with_name("fewlabel-author"))
-    for key, value in _FALLBACK_AUTHOR.items():
+    for key, value in FALLBACK_AUTHOR.items():
         git.run("config", "--file", ours, key, git.ask("config", "--system", key) or value)
     usual = [f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/config", "~/.gitconfig"]
     for users in [own] if (own := os.environ.get("GIT_CONFIG_GLOBAL")) else usual:

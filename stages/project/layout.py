@@ -44,6 +44,11 @@ class Project:
     def params(self) -> Params:
         return load_params(read_yaml(self.root / "params.yaml"))
 
+    def stages(self) -> list[str]:
+        """Those in its dvc.yaml, which may be an earlier version's."""
+        listed = read_yaml(self.root / "dvc.yaml")["stages"]
+        return [stage for stage in STAGES if stage in listed]
+
     def declared(self, stage: str, field: str) -> list[str]:
         """A stage's `params` or `deps` in dvc.yaml."""
         return read_yaml(self.root / "dvc.yaml")["stages"][stage].get(field, [])

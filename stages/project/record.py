@@ -12,7 +12,7 @@ from fewlabel.params import Params
 from .fingerprints import code_digest
 from .layout import Project, pick
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "record.json"
 _LIBRARIES = (
     *("fewlabel", "faiss-cpu", "faiss-gpu", "matplotlib", "numpy", "pillow", "pillow-heif"),
@@ -28,6 +28,17 @@ def causes(project: Project, params: Params, stage: str) -> dict[str, Any]:
         "code": code_digest(stage),
         "inputs": digests(project, {dep: project.root / dep for dep in deps}.items()),
     }
+
+
+def differing(recorded: dict[str, Any], now: dict[str, Any], prefix: str = "") -> list[str]:
+    """The keys that have changed, of those recorded: a parameter that an upgrade added played no part."""
+    keys = []
+    for key, value in recorded.items():
+        if isinstance(value, dict) and isinstance(now.get(key), dict):
+            keys += differing(value, now[key], f"{prefix}{key}.")
+        elif value != now.get(key):
+            keys.append(prefix + key)
+    return keys
 
 
 def digests(project: Project, places: Iterable[tuple[str, Path]]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from fewlabel.errors import UserError
 from fewlabel.inputs.answers import NO_CLASS, UNLABELLED, UNSURE
 from fewlabel.inputs.labels import given_labels
 from fewlabel.inputs.manifest import Manifest
+from fewlabel.inputs.paths import PathIndex
 from fewlabel.inputs.sheets import read_sheet
 from fewlabel.review.sheet import Sheet
 
@@ -103,6 +104,16 @@ def test_a_row_never_labels_another_picture(read, path):
     reading = read(f"path,label\n1.png,a\ncat/4.png,b\n{path},a\n")
     assert reading.labels == {"1.png": "a", "cat/4.png": "b"}
     assert [row.path for row in reading.missing] == [path]
+
+
+@pytest.mark.parametrize(
+    ("others", "found"),
+    [(["2.png"], []), (["3.png", "4.png", "5.png"], []), (["3.png", "4.png", "5.png", "6.png"], ["trip/1.png"])],
+    ids=["names repeat", "it alone needs a subfolder", "the sheet gives bare names"],
+)
+def test_the_name_of_a_deleted_file_does_not_pass_to_its_namesake(others, found):
+    index = PathIndex(["2.png", "3.png", "4.png", "5.png", "trip/1.png", "trip/2.png", "trip/6.png"])
+    assert index.match_all(["1.png", *others])["1.png"] == found
 
 
 def test_a_binary_target_beside_a_flag_is_not_one_hot(read):

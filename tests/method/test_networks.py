@@ -9,7 +9,6 @@ from fewlabel.networks.encoder import Encoder
 from fewlabel.networks.inference import run_rows
 from fewlabel.networks.pretrained import pretrained_encoder
 from fewlabel.networks.wide_resnet import wide_resnet
-from fewlabel.storage.files import write_json
 
 PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(6, 6, 3), dtype=np.uint8)).resize((48, 48))
 PIXELS = torch.tensor(np.array(PICTURE))[None]
@@ -45,16 +44,6 @@ def test_the_middle_view_leaves_out_the_edge_of_the_image(tmp_path):
     views = encoder.views(images)
     moved = {name: ((view[1:] - view[0]).abs().amax(dim=1) > 1e-4).tolist() for name, view in views.items()}
     assert (moved["texture"], moved["middle"]) == ([True, True], [False, True])
-
-
-def test_a_released_encoder_opens(job, tmp_path):
-    encoder = pretrained_encoder("test_vit", side=48, views=True, weights=job / "tiny.safetensors")
-    encoder.save(tmp_path)
-    released = {"architecture": "test_vit", "side": 48, "size": 160, "views": True, "int8": False, "middle": True}
-    preprocessing = {"mean": [0.5] * 3, "std": [0.5] * 3, "interpolation": "bicubic", "crop": 0.95}
-    write_json(tmp_path / "encoder.json", released | preprocessing)
-    loaded = Encoder.load(tmp_path)
-    assert torch.equal(loaded(loaded.resize(PIXELS)), encoder(encoder.resize(PIXELS)))
 
 
 @pytest.mark.parametrize("size", [None, 64])

@@ -163,5 +163,8 @@ def test_audit_tells_an_images_story(finished, job):
     confidence = story.split(f"dymatch  {row['label']}, confidence ")[1].split()[0]
     assert float(confidence) == pytest.approx(float(row["confidence"]), abs=0.0006)
     assert "rank" in story and "subset" in story
-    assert row["label"] in story.split("Nearest labelled images:\n")[1].splitlines()[0]
+    embedding = np.load(finished / "data/dam/embedding.npy")
+    labels = sorted(read_csv(job / "labels.csv"), key=lambda line: -embedding[int(line["path"][:3])] @ embedding[100])
+    listed = [line.split()[1:] for line in story.split("Nearest labelled images:\n")[1].splitlines()]
+    assert listed == [[line["label"], line["path"]] for line in labels[:5]]
     assert "is not in the pool" in cli(finished, "audit", job / "elsewhere/100.png", ok=False)

@@ -43,7 +43,7 @@ class PathIndex:
         """
         matches = {text: self._match(text) for text in texts}
         outers = Counter(match.outer for match in matches.values() if match.paths)
-        whole_paths = any("/" in text and text in self._known for text in matches)
+        whole_paths = self._gives_whole_paths(matches)
 
         def stands(match: _Match) -> bool:
             if match.partial and whole_paths:
@@ -51,6 +51,13 @@ class PathIndex:
             return not match.outer or 2 * outers[match.outer] > outers.total()
 
         return {text: match.paths if stands(match) else [] for text, match in matches.items()}
+
+    def _gives_whole_paths(self, matches: dict[str, _Match]) -> bool:
+        """Shown by a row with its folders, by one whose name alone would be ambiguous, or by all rows but one."""
+        whole, partial = [text for text in matches if text in self._known], sum(m.partial for m in matches.values())
+        return bool(partial) and (
+            any("/" in text or text.casefold() in self._by_tail for text in whole) or partial == 1 < len(whole) - 1
+        )
 
     def _match(self, text: str) -> _Match:
         if text in self._known:

@@ -47,7 +47,7 @@ class EncoderSpec:
     arguments: dict[str, Any] | None = None
     """For timm, where a published model departs from its architecture."""
     middle: InitVar[bool] = True
-    """Stored models may hold this key, which means nothing."""
+    """Models of format 3 hold this key, which always equals `views`."""
 
 
 class Encoder(nn.Module):
