@@ -17,7 +17,7 @@ stages:
   extract:
     cmd: fewlabel stage extract
     params: [extract, backbone]
-    deps: [data/fingerprint/extract.json, data/ingest/pool.npy, data/ingest/test.npy, data/ingest/scale.json]
+    deps: [data/fingerprint/extract.json, data/ingest/pool.safetensors, data/ingest/test.safetensors, data/ingest/scale.json]
     outs: [data/extract]
   cluster:
     cmd: fewlabel stage cluster
@@ -33,7 +33,7 @@ stages:
     params: [dam, dymatch.flip, seed]
     deps:
       - data/fingerprint/dam.json
-      - data/ingest/pool.npy
+      - data/ingest/pool.safetensors
       - data/labels/given.npy
       - data/extract/pool
       - data/extract/backbone
@@ -47,7 +47,7 @@ stages:
     params: [match, dymatch.flip, seed]
     deps:
       - data/fingerprint/match.json
-      - data/ingest/pool.npy
+      - data/ingest/pool.safetensors
       - data/labels/given.npy
       - data/extract/pool
       - data/extract/backbone
@@ -62,7 +62,7 @@ stages:
     params: [dymatch, seed]
     deps:
       - data/fingerprint/dymatch.json
-      - data/ingest/pool.npy
+      - data/ingest/pool.safetensors
       - data/labels/given.npy
       - data/labels/classes.json
       - data/extract/backbone

@@ -26,8 +26,8 @@ from fewlabel.model.folder import load_parts
 from fewlabel.params import overlay, preset
 from fewlabel.review.scores import calibration_error
 from fewlabel.stages.project.layout import STAGES
-from fewlabel.storage.arrays import mapped
 from fewlabel.storage.files import read_json, value_digest, write_json
+from fewlabel.storage.pixels import read_pixels
 
 FROZEN = "dymatch.steps=0"
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -135,7 +135,7 @@ def model_scores(data: Path) -> dict[str, float]:
     """What `report` would give, without the time that its page takes."""
     features, (rows, truth) = Features.load(data / "extract" / "test"), hidden_truth(data)
     _, adaptor, head, second = load_parts(data / "dymatch" / "model")
-    answers = answer(adaptor, head, second, features, mapped(data / "ingest" / "test.npy")).answers
+    answers = answer(adaptor, head, second, features, read_pixels(data / "ingest", "test")).answers
     right = answers.probabilities[rows].argmax(axis=1) == truth
     error = calibration_error(answers.probabilities[rows].max(axis=1), right)
     return {"accuracy": float(right.mean()), "calibration_error": error}

@@ -25,6 +25,7 @@ from fewlabel.networks.names import STAGE_WIDTHS
 from fewlabel.networks.pretrained import pretrained_encoder
 from fewlabel.networks.wide_resnet import wide_resnet
 from fewlabel.params import load_params, preset
+from fewlabel.storage.pixels import read_pixels
 from fewlabel.training.dymatch import DyMatch, batches, schedule
 from fewlabel.training.loop import Trainer
 from fewlabel.training.mixture import positive_mode
@@ -61,7 +62,7 @@ def extract(folder: Path, weights: str = "") -> None:
         ours = sum(fewlabel("stage", name, cwd=Path(work)) for name in ("ingest", "extract"))
         row(f"ingest + extract, {folder.name}", timed(*STOCK, weights, *places), ours)
         if ON_GPU:
-            pixels, names = np.load(Path(work, "data/ingest/pool.npy"), mmap_mode="r"), count()
+            pixels, names = read_pixels(Path(work, "data/ingest")), count()
 
             def embed() -> None:
                 file = Path(weights) if weights else None

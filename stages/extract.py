@@ -10,14 +10,14 @@ from fewlabel.networks import ranks
 from fewlabel.networks.extract import Extractor
 from fewlabel.networks.hardware import device
 from fewlabel.networks.pretrained import backbone_encoder
-from fewlabel.storage.arrays import mapped
+from fewlabel.storage.pixels import read_pixels
 
 from .project.run import Metrics, Run, stage
 
 
 @stage
 def app(run: Run) -> Metrics:
-    pixels = {split: mapped(run.data / "ingest" / f"{split}.npy") for split in ("pool", "test")}
+    pixels = {split: read_pixels(run.data / "ingest", split) for split in ("pool", "test")}
     encoder = backbone_encoder(run.params, pixels["pool"].shape[1], run.locate)
     with closing(Extractor(encoder, run.caches)) as extractor:
         with ranks.joined():

@@ -8,6 +8,7 @@ from .project.checks import check_inputs
 from .project.fingerprints import fingerprint
 from .project.layout import STAGES, Project
 from .project.messages import plain_errors
+from .project.pixel_reuse import set_pixels_aside
 from .project.safekeeping import keep_check_safe, keep_safe
 from .project.upgrading import check_up_to_date
 
@@ -25,3 +26,4 @@ def main() -> None:
         check_inputs(project, params)
         for stage in STAGES:
             write_json(project.data / "fingerprint" / f"{stage}.json", fingerprint(project, params, stage))
+        set_pixels_aside(project, params)

@@ -1,9 +1,11 @@
-"""Decode every image once, into arrays that later stages memory-map."""
+"""Decode every image once, for all later stages."""
+
+from contextlib import closing
 
 from fewlabel.inputs.dataset import Dataset
-from fewlabel.inputs.decoded import pixel_cache
+from fewlabel.inputs.decoded import PixelCache, images_file
 from fewlabel.inputs.pack import pack
-from fewlabel.storage.cache import Cache
+from fewlabel.storage.files import remove
 
 from .project.run import Metrics, Run, stage
 
@@ -19,7 +21,9 @@ def app(run: Run) -> Metrics:
         downloads=run.side / "downloads",
         folders=params.folders,
     )
-    packed = pack(dataset, run.out, params.size, Cache(pixel_cache(run.caches)))
+    with closing(PixelCache(run.caches)) as cache:
+        packed = pack(dataset, run.out, params.size, cache)
+    remove(images_file(run.caches))  # `fingerprint` puts them back before this stage runs again.
     print(*packed.notes(), *dataset.notes, sep="\n")
     return {
         "pool": len(packed.pool),

@@ -29,6 +29,7 @@ from fewlabel.review.split import Probes, Split
 from fewlabel.review.truth import Truth
 from fewlabel.storage.arrays import mapped
 from fewlabel.storage.files import read_json, write_json
+from fewlabel.storage.pixels import read_pixels
 
 from .project.checking import read_check
 from .project.run import Metrics, Run, stage
@@ -69,7 +70,7 @@ def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -
     classes, given = read_json(run.data / "labels" / "classes.json"), np.load(run.data / "labels" / "given.npy")
     truth = Truth.named(*_pool_truth(run, pool), classes).hidden(given)
     features = Features.load(run.data / "extract" / "pool")
-    images = Images(features, mapped(run.data / "ingest" / "pool.npy"))
+    images = Images(features, read_pixels(run.data / "ingest"))
     truth = truth.without(copies_of_labelled(images, truth.rows, given))
     matched = Matched.load(run.data / "match" / "matched.safetensors")
     answers = Answers.load(run.data / "dymatch" / "pool.safetensors")
@@ -94,7 +95,7 @@ def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -
 def _test_split(run: Run, test: Manifest, probes: Probes, pool: Images) -> Split:
     classes, adaptor, head, second = load_parts(run.data / "dymatch" / "model")
     run.facts["device"] = describe_device(second.student is not None and second.student.int8)
-    features, pixels = Features.load(run.data / "extract" / "test"), mapped(run.data / "ingest" / "test.npy")
+    features, pixels = Features.load(run.data / "extract" / "test"), read_pixels(run.data / "ingest", "test")
     answered = answer(adaptor, head, second, features, pixels)
     earlier = probes.earlier(features, answered.embedding, answered.matched_logits)
     truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)

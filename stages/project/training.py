@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from fewlabel.networks.classifier import Classifier
 from fewlabel.networks.hardware import describe_device
 from fewlabel.pipeline.resources import Resources
-from fewlabel.storage.arrays import mapped
+from fewlabel.storage.pixels import read_pixels
 
 from .run import Run
 
@@ -24,4 +24,4 @@ def resources(run: Run) -> Resources:
         if classifier.encoder and classifier.pretrained:
             run.facts["weights"] = {"name": classifier.encoder.spec.architecture, "sha256": classifier.encoder.origin}
 
-    return Resources(mapped(run.data / "ingest" / "pool.npy"), backbone, run.locate, run.checkpoints, record)
+    return Resources(read_pixels(run.data / "ingest"), backbone, run.locate, run.checkpoints, record)

@@ -10,11 +10,12 @@ from PIL import Image
 
 from fewlabel.errors import UserError
 from fewlabel.inputs.dataset import Dataset
+from fewlabel.inputs.decoded import PixelCache
 from fewlabel.inputs.images import read_image
 from fewlabel.inputs.pack import pack
 from fewlabel.inputs.scale import read_scale
 from fewlabel.inputs.sources import GivenImages
-from fewlabel.storage.cache import Cache
+from fewlabel.storage.pixels import read_pixels
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (16, 16, 3), np.uint8)
 PICTURE[0, 0] = 255
@@ -95,8 +96,8 @@ def test_a_jpeg_may_lack_its_end_marker_but_no_more(options):
 def test_a_pool_has_one_scale_and_the_cache_follows_it(tmp_path):
     def packed(name):
         (tmp_path / name).mkdir()
-        pack(Dataset(tmp_path / "images", None, None, tmp_path), tmp_path / name, 16, Cache(tmp_path / "cache"))
-        return np.load(tmp_path / name / "pool.npy").astype(int)
+        pack(Dataset(tmp_path / "images", None, None, tmp_path), tmp_path / name, 16, PixelCache(tmp_path / "cache"))
+        return read_pixels(tmp_path / name)[:].astype(int)
 
     (tmp_path / "images").mkdir()
     (tmp_path / "images/a.tif").write_bytes(tiff(TWELVE // 4))
@@ -111,4 +112,4 @@ def test_a_pool_has_one_scale_and_the_cache_follows_it(tmp_path):
 def test_a_stray_image_neither_darkens_the_pool_nor_is_lost(tmp_path):
     images = [np.roll(TWELVE, shift, 0) for shift in range(12)] + [PICTURE[::-1].astype(np.uint16) * 257]
     assert pack(GivenImages(images), tmp_path, 16).scale == {"integers": (0, 4095)}
-    assert np.array_equal(np.load(tmp_path / "pool.npy")[[0, -1]], [PICTURE, PICTURE[::-1]])
+    assert np.array_equal(read_pixels(tmp_path)[[0, -1]], [PICTURE, PICTURE[::-1]])

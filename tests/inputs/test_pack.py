@@ -15,13 +15,14 @@ from PIL import Image
 from fewlabel.errors import UserError
 from fewlabel.inputs import pack as packing
 from fewlabel.inputs.dataset import Dataset
+from fewlabel.inputs.decoded import PixelCache
 from fewlabel.inputs.labels import choose_labels
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.pack import pack
 from fewlabel.inputs.sources import GivenImages, read_images
 from fewlabel.inputs.tables import read_csv
 from fewlabel.inputs.truth import read_truth, scored_rows
-from fewlabel.storage.cache import Cache
+from fewlabel.storage.pixels import read_pixels
 
 
 def noise(seed, side=8):
@@ -43,7 +44,7 @@ def table(path):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")}
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def ingest(tmp_path):
     def ingest(images, test=None, size=32, cache="cache"):
         out = tmp_path / f"out{next(runs)}"
         out.mkdir()
-        pack(Dataset(images, test, tmp_path / "digests", tmp_path), out, size, Cache(tmp_path / cache))
+        pack(Dataset(images, test, tmp_path / "digests", tmp_path), out, size, PixelCache(tmp_path / cache))
         return out
 
     return ingest
@@ -75,7 +76,7 @@ def test_every_image_is_accounted_for(ingest, tmp_path):
     manifest = Manifest.read(out / "pool.csv")
     assert manifest.rows.tolist() == [0, 0, 1, 1, 2]
     assert manifest.names == ["a/1.png", "a/3.png", "b/4.png"]
-    assert np.array_equal(np.load(out / "pool.npy", mmap_mode="r"), [noise(1), noise(3), noise(4)])
+    assert np.array_equal(read_pixels(out)[:], [noise(1), noise(3), noise(4)])
     assert [path for path, _ in table(out / "skipped.csv")] == ["a/bad.png", "x.png"]
     assert table(out / "duplicates.csv") == [
         ("a/2.bmp", "a/1.png", "copy"),
@@ -85,7 +86,7 @@ def test_every_image_is_accounted_for(ingest, tmp_path):
         ("b/8.png", "b/4.png", "leak"),
     ]
     rows, labels = scored_rows(out, "test")
-    assert np.array_equal(np.load(out / "test.npy")[rows], [noise(5), noise(9)])
+    assert np.array_equal(read_pixels(out, "test")[rows], [noise(5), noise(9)])
     assert labels == ["a", "b"]
     chosen = choose_labels(out, None, None, 0)
     assert chosen.given.tolist() == [0, -1, 1]
@@ -108,9 +109,9 @@ def test_the_side_comes_from_most_of_the_pool_alone(ingest, tmp_path):
     tree(images, {"large.png": 0}, side=100)
     test = tree(tmp_path / "test", {f"a/{seed}.png": seed for seed in range(30)}, side=30)
     alone = ingest(images)
-    assert np.load(alone / "test.npy").shape == (0, 12, 12, 3)
-    assert contents(ingest(images, test))["pool.npy"] == contents(alone)["pool.npy"]
-    assert np.load(ingest(images, size=10) / "pool.npy").shape == (21, 10, 10, 3)
+    assert read_pixels(alone, "test").shape == (0, 12, 12, 3)
+    assert contents(ingest(images, test))["pool.safetensors"] == contents(alone)["pool.safetensors"]
+    assert read_pixels(ingest(images, size=10)).shape == (21, 10, 10, 3)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_parquet(ingest, tmp_path):
         rows = pa.table({"img": cells, "label": labels}, metadata=about)
         pq.write_table(rows, tmp_path / f"data/{split}-0.parquet")
     out = ingest(tmp_path / "data")
-    assert np.array_equal(np.load(out / "pool.npy"), [noise(0), noise(1)])
+    assert np.array_equal(read_pixels(out)[:], [noise(0), noise(1)])
     assert table(out / "truth.csv") == [
         ("pool", "train-0.parquet#0/0.png", "dog"),
         ("test", "test-0.parquet#0/2.png", "cat"),
@@ -152,7 +153,7 @@ def test_parquet(ingest, tmp_path):
 def test_arrays(ingest, tmp_path):
     stack = np.stack([noise(seed) for seed in range(3)])
     np.save(tmp_path / "a.npy", stack.transpose(0, 3, 1, 2) / 255)
-    assert np.array_equal(np.load(ingest(tmp_path / "a.npy") / "pool.npy"), stack)
+    assert np.array_equal(read_pixels(ingest(tmp_path / "a.npy"))[:], stack)
     np.savez(tmp_path / "b.npz", x_train=stack[:2], y_train=[[4], [-1]], x_test=stack[2:], y_test=[7.0])
     assert table(ingest(tmp_path / "b.npz") / "truth.csv") == [
         ("pool", "b.npz/x_train#0", "4"),
@@ -177,7 +178,7 @@ def test_refusals(ingest, tmp_path):
 
 def test_digits_and_nested_draws(ingest):
     out = ingest("digits")
-    assert np.load(out / "pool.npy").shape == (1347, 8, 8, 3)
+    assert read_pixels(out).shape == (1347, 8, 8, 3)
     assert len(scored_rows(out, "test")[0]) == 450
     small, large, other = (choose_labels(out, None, *draw) for draw in [(2, 0), (4, 0), (4, 1)])
     assert np.bincount(large.given + 1).tolist() == [1307] + [4] * 10
@@ -207,7 +208,7 @@ def test_torchvision_sets(ingest, monkeypatch, name, pool, label):
 
     fake_torchvision(monkeypatch, CIFAR10=cifar, CIFAR100=cifar, SVHN=svhn, STL10=stl10)
     out = ingest(name)
-    pixels = np.load(out / "pool.npy")
+    pixels = read_pixels(out)[:]
     assert len(pixels) == pool
     assert np.array_equal(pixels[0], noise(1))
     assert read_truth(out, "pool")["train/00000"] == label

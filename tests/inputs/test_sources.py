@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from jobs import hashes
 from PIL import Image
 
 from fewlabel.errors import UserError
@@ -41,7 +42,7 @@ def test_a_zip_is_its_folder(folder, tmp_path, spell):
         packed = pack(Dataset(images, None, tmp_path / "digests", tmp_path), out, 8)
         assert (len(packed.pool), len(packed.test), len(packed.skipped)) == (4, 1, 1)
         names = [item.name for item in GivenImages(images)]
-        results.append(({f.name: f.read_bytes() for f in out.iterdir()}, names, tree_digest(images, tmp_path / "d")))
+        results.append((hashes(out), names, tree_digest(images, tmp_path / "d")))
     assert results[0] == results[1]
 
 

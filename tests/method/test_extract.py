@@ -15,8 +15,8 @@ from fewlabel.inputs.images import read_image
 from fewlabel.inputs.pack import pack
 from fewlabel.networks.encoder import Encoder, EncoderSpec
 from fewlabel.networks.extract import Extractor, extract
-from fewlabel.storage.cache import Cache
 from fewlabel.storage.files import file_digest
+from fewlabel.storage.pixels import read_pixels
 
 PIXELS = (np.arange(20 * 12 * 12 * 3).reshape(20, 12, 12, 3) ** 2 % 251).astype(np.uint8)
 
@@ -124,9 +124,9 @@ def test_damaged_pixels_and_digests_are_computed_again(tmp_path, monkeypatch, ki
 
     def packed():
         dataset = Dataset(images, None, caches / "digests.sqlite", tmp_path)
-        with closing(Cache(decoded.pixel_cache(caches))) as cache:
+        with closing(decoded.PixelCache(caches)) as cache:
             pack(dataset, tmp_path, 12, cache)
-        return [item.digest for item in dataset], np.load(tmp_path / "pool.npy")
+        return [item.digest for item in dataset], read_pixels(tmp_path)[:]
 
     packed()
     for path in list(caches.iterdir()):

@@ -88,7 +88,7 @@ def test_lists_keep_their_names_and_repeats_and_the_cache_spares_the_backbone(po
     assert np.array_equal(listed.views["object"], pool.views["object"][:30])
     labels = listed.fit({Path(files[0]): 0, 31: 1}, classes=[1, 0])
     assert labels.classes == ["1", "0"] and [labels.labels[place] for place in (0, 30, 1, 31)] == ["0", "0", "1", "1"]
-    scratch = Path(listed.resources.pixels.filename)
+    scratch = listed.resources.pixels.folder
     del listed, labels
     gc.collect()
     assert not scratch.parent.exists()

@@ -7,11 +7,14 @@ import pytest
 from jobs import NAMES, change, cli, hashes, metrics, new_project, predictions, run_stages, write_weights
 from PIL import Image
 
+from fewlabel import Pool, UserError
+from fewlabel.inputs.decoded import images_file
 from fewlabel.inputs.tables import read_csv, write_csv
 from fewlabel.matching.matched import Matched
 from fewlabel.model.model import Model
 from fewlabel.params import preset
 from fewlabel.storage.files import read_json
+from fewlabel.storage.pixels import encode, read_pixels
 
 
 def test_every_image_gets_a_label_and_the_result_beats_a_probe(finished, job):
@@ -115,3 +118,33 @@ def test_odd_jobs_give_sensible_results(job, tmp_path, images, labelled, least):
 def test_fewer_images_than_clusters_is_refused(job, tmp_path):
     with pytest.raises(SystemExit, match=r"cluster\.count is 50, but there are only 20"):
         odd_job(job, tmp_path, [f"{number:03}.png" for number in range(20)], 8, {"cluster": {"count": 50}})
+
+
+def test_only_added_images_are_decoded_though_the_cache_keeps_no_pixels(job, tmp_path, monkeypatch):
+    images = shutil.copytree(job / "pool", tmp_path / "images")
+    project = run_stages(new_project(tmp_path, job, {"ingest": {"images": "images"}}), last="ingest")
+    assert not images_file(project / ".fewlabel/cache").exists()
+    decoded = []
+    monkeypatch.setattr("fewlabel.inputs.pack.encode", lambda image: decoded.append(image) or encode(image))
+    Image.new("L", (8, 8), 1).save(images / "new.png")
+    run_stages(project, last="ingest")
+    assert len(decoded) == 1
+    piece = project / "data/ingest/pool/00000.bin"
+    piece.write_bytes(piece.read_bytes()[::-1])
+    Image.new("L", (8, 8), 2).save(images / "newer.png")
+    run_stages(project, last="ingest")
+    assert np.array_equal(read_pixels(project / "data/ingest")[0], Image.open(images / "000.png").convert("RGB"))
+
+
+def test_the_default_backbone_labels_the_example_from_forty_labels():
+    try:
+        pool = Pool.from_images("digits", preset="fast")
+    except UserError as error:
+        if "Could not download" not in str(error):
+            raise
+        pytest.skip(str(error))
+    truth = pool.own_labels
+    given = {path: digit for digit in "0123456789" for path in [p for p in truth if truth[p] == digit][:4]}
+    result = pool.fit(given)
+    right = [label == truth[path] for path, label in zip(result.paths, result.labels, strict=True) if path not in given]
+    assert np.mean(right) > 0.97

@@ -17,6 +17,7 @@ import numpy as np
 from ..errors import UserError
 from ..storage.cache import Cache
 from .archives import Member
+from .decoded import PixelCache
 from .images import ImageSource
 
 T = TypeVar("T")
@@ -77,7 +78,7 @@ def read_ahead(
 
 
 def read_cached(
-    items: Iterable[Item], read: Callable[[ImageSource], bytes], cache: Cache | None, recipe: str
+    items: Iterable[Item], read: Callable[[ImageSource], bytes], cache: Cache | PixelCache | None, recipe: str
 ) -> Iterator[tuple[Item, bytes | UserError]]:
     """Read only what the cache lacks, and add that to it. `recipe` names all else that the result depends on."""
     if cache is None:

@@ -1,20 +1,18 @@
-"""Decode a data set once into arrays that can be memory-mapped, with the tables that describe them."""
+"""Decode a data set once into stored pixels, with the tables that describe them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
-
-import numpy as np
 
 from ..errors import UserError
 from ..progress import progress
-from ..storage.cache import Cache
 from ..storage.files import write_json
+from ..storage.pixels import PixelWriter, encode
+from .decoded import PixelCache
 from .depth import Scale
 from .duplicates import Entry, find_duplicates
 from .images import DeepImageError, ImageSource, read_image
-from .items import Items, content_digest, read_cached
+from .items import Items, read_cached
 from .scale import SCALE_FILE, measure_scale
 from .side import stored_side
 from .tables import write_csv
@@ -46,13 +44,13 @@ class Packed:
                 yield f"{meaning}: {len(found):,}, such as {found[0][0]} = {found[0][1]}. See duplicates.csv."
 
 
-def pack(items: Items, folder: Path, size: int, cache: Cache | None = None) -> Packed:
-    """Write pool.npy and test.npy, their manifests, scale.json, truth.csv, duplicates.csv and skipped.csv."""
+def pack(items: Items, folder: Path, size: int, cache: PixelCache | None = None) -> Packed:
+    """Write the pixels of each split, their manifests, scale.json, truth.csv, duplicates.csv and skipped.csv."""
     side = stored_side((item for item in items if item.split == "pool"), size)
     try:
         packed = _write_pixels(items, folder, side, None, cache)
     except DeepImageError:  # Most pools have none, and are spared the pass that measures them.
-        packed = _write_pixels(items, folder, side, measure_scale(items, cache), cache)
+        packed = _write_pixels(items, folder, side, measure_scale(items, cache.facts if cache else None), cache)
     splits = {"pool": packed.pool, "test": packed.test}
     if not packed.pool:
         cause = "{}: {}".format(*packed.skipped[0]) if packed.skipped else "no image files were found"
@@ -68,46 +66,22 @@ def pack(items: Items, folder: Path, size: int, cache: Cache | None = None) -> P
     return packed
 
 
-def _write_pixels(items: Items, folder: Path, side: int, scale: Scale | None, cache: Cache | None) -> Packed:
+def _write_pixels(items: Items, folder: Path, side: int, scale: Scale | None, cache: PixelCache | None) -> Packed:
     packed = Packed(side, scale or {})
     splits = {"pool": packed.pool, "test": packed.test}
-    with (folder / "pool.npy").open("wb") as pool, (folder / "test.npy").open("wb") as test:
-        stacks = {"pool": _Stack(pool, side), "test": _Stack(test, side)}
+    writers = {split: PixelWriter(folder, split, side, len(items)) for split in splits}
 
-        def decode(source: ImageSource) -> bytes:
-            return read_image(source, side, scale, measured=scale is not None).tobytes()
+    def decode(source: ImageSource) -> bytes:
+        return encode(read_image(source, side, scale, measured=scale is not None))
 
-        decoded = read_cached(items, decode, cache, str(side) if scale is None else f"{side}/{scale}")
-        for item, pixels in progress("Decoding", decoded, total=len(items)):
-            if isinstance(pixels, DeepImageError):
-                raise pixels
-            if isinstance(pixels, UserError):
-                packed.skipped.append((item.name, f"{'test image: ' * (item.split == 'test')}{pixels}"))
-            else:
-                splits[item.split].append(Entry(item.name, item.label, *stacks[item.split].add(pixels)))
-        for stack in stacks.values():
-            stack.write_header()
+    decoded = read_cached(items, decode, cache, str(side) if scale is None else f"{side}/{scale}")
+    for item, pixels in progress("Decoding", decoded, total=len(items)):
+        if isinstance(pixels, DeepImageError):
+            raise pixels
+        if isinstance(pixels, UserError):
+            packed.skipped.append((item.name, f"{'test image: ' * (item.split == 'test')}{pixels}"))
+        else:
+            splits[item.split].append(Entry(item.name, item.label, *writers[item.split].add(pixels)))
+    for writer in writers.values():
+        writer.finish()
     return packed
-
-
-class _Stack:
-    """A .npy file that grows by one row for each distinct image."""
-
-    def __init__(self, file: BinaryIO, side: int) -> None:
-        self._file, self._side = file, side
-        self._rows: dict[str, int] = {}
-        self.write_header()
-
-    def add(self, content: bytes) -> tuple[int, str]:
-        """The image's row, and the hash of its pixels."""
-        digest = content_digest(content)
-        if digest not in self._rows:
-            self._rows[digest] = len(self._rows)
-            self._file.write(content)
-        return self._rows[digest], digest
-
-    def write_header(self) -> None:
-        """NumPy pads the header so that its length doesn't depend on the number of rows."""
-        self._file.seek(0)
-        shape = (len(self._rows), self._side, self._side, 3)
-        np.lib.format.write_array_header_1_0(self._file, {"descr": "|u1", "fortran_order": False, "shape": shape})

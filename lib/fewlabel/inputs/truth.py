@@ -14,7 +14,7 @@ def read_truth(folder: Path, split: str) -> dict[str, str]:
 
 
 def scored_rows(folder: Path, split: str) -> tuple[np.ndarray, list[str]]:
-    """The rows of `pool.npy` or `test.npy` that are fair to score, and the true class of each.
+    """The rows of the pool or the test set that are fair to score, and the true class of each.
 
     Copies count once. Copies with conflicting labels, and test images that are in the pool, don't count.
     """

@@ -1,11 +1,9 @@
 """Features for every image. Each is computed once, whichever run or process gets to it first."""
 
-import hashlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, replace
-from itertools import chain, repeat
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +12,9 @@ import torch
 
 from ..errors import UserError
 from ..features.views import Features
-from ..storage.arrays import pieces
 from ..storage.cache import Cache
 from ..storage.files import value_digest, write_json
+from ..storage.pixels import digests
 from . import ranks
 from .encoder import Encoder
 from .inference import run_rows
@@ -71,7 +69,7 @@ class Extractor:
             yield from zip(rows, self._embed(pixels, list(rows)), strict=True)
             return
         missing, length = {}, 4 * sum(self.widths.values())
-        for row, key in zip(rows, _image_keys(pixels[rows.start :: rows.step]), strict=True):
+        for row, key in zip(rows, digests(pixels)[rows.start :: rows.step], strict=True):
             stored = self.cache.get(key) or b""
             if len(stored) == length and np.isfinite(vector := np.frombuffer(stored, np.float32)).all():
                 yield row, vector
@@ -100,14 +98,6 @@ def _cache_name(encoder: Encoder, hardware: str) -> str:
     settings = asdict(replace(encoder.spec, scale=None))  # The scale is already in the pixels.
     causes = [VERSION, settings, encoder.origin, hardware, torch.__version__, timm.__version__]
     return f"features-{value_digest(causes)[:20]}.sqlite"
-
-
-def _image_keys(pixels: np.ndarray) -> list[str]:
-    def keys(rows: slice) -> list[str]:
-        return [hashlib.sha256(image).hexdigest()[:32] for image in np.ascontiguousarray(pixels[rows])]
-
-    with ThreadPoolExecutor() as pool:
-        return list(chain.from_iterable(pool.map(keys, pieces(len(pixels), 128))))
 
 
 def _blank_file(path: Path, shape: tuple[int, int]) -> np.ndarray:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..errors import notice
 from ..inputs.dataset import Dataset
-from ..inputs.decoded import pixel_cache
+from ..inputs.decoded import PixelCache
 from ..inputs.items import Items
 from ..inputs.manifest import Manifest
 from ..inputs.pack import pack
@@ -22,13 +22,12 @@ from ..inputs.sources import GivenImages, Source
 from ..networks.extract import extract
 from ..networks.pretrained import backbone_encoder
 from ..params import Params
-from ..storage.arrays import mapped
-from ..storage.cache import Cache
+from ..storage.pixels import read_pixels
 from .resources import Resources
 
 
 def embed_images(images: Source | Iterable[Source], params: Params, cache: Path | None) -> dict[str, Any]:
-    """The fields of a `Pool`. Pixels and features are mapped from a temporary folder, which goes when they do."""
+    """The fields of a `Pool`. Pixels and features are read from a temporary folder, which goes when they do."""
     scratch = Path(tempfile.mkdtemp(prefix="fewlabel-"))
     try:
         fields = _embed(images, params, cache, scratch)
@@ -48,7 +47,7 @@ def _embed(images: Source | Iterable[Source], params: Params, cache: Path | None
         items = Dataset(folder or os.fspath(images), None, digests, downloads, params.ingest.folders)
     else:
         items = GivenImages(images)
-    with closing(Cache(pixel_cache(cache))) if cache else nullcontext() as decoded:
+    with closing(PixelCache(cache)) if cache else nullcontext() as decoded:
         packed = pack(items, scratch, params.ingest.size, decoded)
     if packed.skipped:
         notice(
@@ -56,7 +55,7 @@ def _embed(images: Source | Iterable[Source], params: Params, cache: Path | None
         )
     if packed.test:
         notice(f"The {len(packed.test):,} images of the test split are not in the pool.")
-    pixels, encoder = mapped(scratch / "pool.npy"), backbone_encoder(params, packed.side)
+    pixels, encoder = read_pixels(scratch), backbone_encoder(params, packed.side)
     features = extract(encoder, pixels, cache, scratch)
     encoder.spec = replace(encoder.spec, scale=packed.scale)
     return {
