@@ -1,5 +1,7 @@
 """Predictions, metrics, plots and the report page. No stage that learns reads the hidden truth."""
 
+from contextlib import closing
+
 import numpy as np
 
 from fewlabel.clustering.clusters import Clusters
@@ -10,37 +12,33 @@ from fewlabel.inputs.sheets import read_labels
 from fewlabel.inputs.tables import read_csv, write_csv
 from fewlabel.inputs.truth import scored_rows
 from fewlabel.matching.matched import Matched
-from fewlabel.model.answers import Answers, answer
-from fewlabel.model.folder import load_parts
-from fewlabel.networks.hardware import describe_device
+from fewlabel.model.answers import Answers
 from fewlabel.review.findings import Findings
-from fewlabel.review.near_copies import Images, copies_of_labelled, copies_of_pool
 from fewlabel.review.page import report_page
 from fewlabel.review.plots import plots
-from fewlabel.review.predictions import (
-    POOL_COLUMNS,
-    PREDICTION_COLUMNS,
-    pool_rows,
-    prediction_rows,
-    with_copies,
-)
+from fewlabel.review.pool_map import PoolMap, mapped_view
+from fewlabel.review.predictions import POOL_COLUMNS, PREDICTION_COLUMNS, pool_rows, prediction_rows, with_copies
 from fewlabel.review.scores import table_rows
-from fewlabel.review.split import Probes, Split
+from fewlabel.review.split import Split
 from fewlabel.review.truth import Truth
 from fewlabel.storage.arrays import mapped
-from fewlabel.storage.files import read_json, write_json
+from fewlabel.storage.cache import Cache
+from fewlabel.storage.files import read_json, value_digest, write_json
 from fewlabel.storage.pixels import read_pixels
 
 from .project.checking import read_check
+from .project.record import libraries
 from .project.run import Metrics, Run, stage
 
 
 @stage
 def app(run: Run) -> Metrics:
-    run.facts["device"] = describe_device()
     pool, test = (Manifest.read(run.data / "ingest" / f"{split}.csv") for split in ("pool", "test"))
-    embedding = mapped(run.data / "dam" / "embedding.npy")
-    findings = _findings(run, pool, test, embedding)
+    features, findings = Features.load(run.data / "extract" / "pool"), _findings(run, pool)
+    if findings.pool.truth or test.paths:
+        from .project.scoring import scored  # It imports torch and scikit-learn.
+
+        findings = scored(run, findings, features, test)
     classes = findings.classes
 
     (run.out / "summary.txt").write_text("\n".join(findings.summary.lines()) + "\n", encoding="utf-8")
@@ -57,7 +55,8 @@ def app(run: Run) -> Metrics:
     (run.out / "plots").mkdir()
     for name, png in pictures.items():
         (run.out / "plots" / f"{name}.png").write_bytes(png)
-    page = report_page(findings, read_json(run.data / "dam" / "metrics.json"), pictures)
+    dam = read_json(run.data / "dam" / "metrics.json")
+    page = report_page(findings, _pool_map(run, features, dam), dam, pictures)
     (run.out / "report.html").write_bytes(page.encode())
     for note in findings.unscored:
         print(note)
@@ -66,41 +65,37 @@ def app(run: Run) -> Metrics:
     return findings.metrics
 
 
-def _findings(run: Run, pool: Manifest, test: Manifest, embedding: np.ndarray) -> Findings:
+def _findings(run: Run, pool: Manifest) -> Findings:
     classes, given = read_json(run.data / "labels" / "classes.json"), np.load(run.data / "labels" / "given.npy")
     truth = Truth.named(*_pool_truth(run, pool), classes).hidden(given)
-    features = Features.load(run.data / "extract" / "pool")
-    images = Images(features, read_pixels(run.data / "ingest"))
-    truth = truth.without(copies_of_labelled(images, truth.rows, given))
     matched = Matched.load(run.data / "match" / "matched.safetensors")
     answers = Answers.load(run.data / "dymatch" / "pool.safetensors")
-    probes = Probes.fit(features, embedding, given)
-    earlier = probes.earlier(features, embedding, matched.logits)
+    pixels, earlier = read_pixels(run.data / "ingest"), {"match": matched.logits.argmax(axis=1)}
     steps = read_csv(run.data / "dymatch" / "history.csv")
     return Findings(
         classes=classes,
         given=given,
-        pool=Split(pool.names, images.pixels, truth, earlier, answers),
-        test=_test_split(run, test, probes, images) if test.paths else None,
+        pool=Split(pool.names, pixels, truth, earlier, answers),
+        test=None,
         clusters=Clusters.load(run.data / "cluster" / "clusters.safetensors"),
         k=run.params.k,
         matched=matched,
         history={name: np.array([step[name] for step in steps], float) for name in (steps[0] if steps else ())},
-        embedding=embedding,
+        embedding=mapped(run.data / "dam" / "embedding.npy"),
         check=read_check(run.project),
         error=run.params.report.error,
     )
 
 
-def _test_split(run: Run, test: Manifest, probes: Probes, pool: Images) -> Split:
-    classes, adaptor, head, second = load_parts(run.data / "dymatch" / "model")
-    run.facts["device"] = describe_device(second.student is not None and second.student.int8)
-    features, pixels = Features.load(run.data / "extract" / "test"), read_pixels(run.data / "ingest", "test")
-    answered = answer(adaptor, head, second, features, pixels)
-    earlier = probes.earlier(features, answered.embedding, answered.matched_logits)
-    truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)
-    truth = truth.without(copies_of_pool(Images(features, pixels), truth.rows, pool))
-    return Split(test.names, pixels, truth, earlier, answered.answers)
+def _pool_map(run: Run, features: Features, weights: dict[str, float]) -> PoolMap:
+    """It takes longer than all the rest, and new labels seldom change it."""
+    view = mapped_view(features, weights)
+    pool = {name: digest for name, digest in run.causes["inputs"].items() if name.startswith("data/extract/pool/")}
+    key = value_digest([view, pool, run.causes["code"], libraries()])
+    with closing(Cache(run.side / "maps.sqlite")) as maps:
+        if (drawn := maps.get(key)) is None:
+            maps.update([(key, drawn := PoolMap.of(features.view(view)).to_bytes())])
+    return PoolMap.from_bytes(drawn)
 
 
 def _pool_truth(run: Run, pool: Manifest) -> tuple[np.ndarray, list[str]]:

@@ -13,11 +13,12 @@ from fewlabel.inputs.answers import NOT_CLASSES
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.tables import read_csv
 from fewlabel.matching.calibration import calibrate, guessed_rows
-from fewlabel.matching.labelled import Labelled
 from fewlabel.matching.matched import Matched
 from fewlabel.model.answers import Answers
+from fewlabel.review.probe import adapted_probe
 from fewlabel.storage.files import read_json
 
+from ..project.checking import read_check
 from ..project.layout import Project
 
 NEAREST = 5
@@ -30,7 +31,7 @@ def tell_story(image: str) -> None:
         raise UserError("There is no result yet. Run `dvc repro`.")
     pool, classes = Manifest.read(data / "ingest" / "pool.csv"), read_json(data / "labels" / "classes.json")
     path = _find(image, pool, data / "ingest", project.locate(project.params().ingest.images).resolve())
-    row, labels = pool.row_of[path], Labelled(np.load(data / "labels" / "given.npy"))
+    row, given = pool.row_of[path], np.load(data / "labels" / "given.npy")
 
     def verdict(probabilities: torch.Tensor | np.ndarray) -> str:
         return f"{classes[int(probabilities.argmax())]}, confidence {float(probabilities.max()):.3f}"
@@ -42,22 +43,27 @@ def tell_story(image: str) -> None:
     matched = Matched.load(data / "match" / "matched.safetensors")
     final = Answers.load(data / "dymatch" / "pool.safetensors")
     logits, size = torch.from_numpy(matched.logits), int((clusters.cluster == clusters.cluster[row]).sum())
-    first = calibrate(logits, guessed_rows(labels.given, matched.unknown), float(matched.accuracy))[1]
-    probed = (embedding[row] @ labels.logistic_probe(embedding)).softmax(dim=0)
+    first = calibrate(logits, guessed_rows(given, matched.unknown), float(matched.accuracy))[1]
+    named, weights = adapted_probe(embedding.numpy(), given)
+    probed = np.zeros(len(classes))
+    probed[named] = (embedding[row] @ torch.from_numpy(weights)).softmax(dim=0).numpy()
     said = {code: word for word, code in NOT_CLASSES.items()} | dict(enumerate(classes))
     story = {
-        "labels": f"given as {said[labels.given[row]]}" if labels.given[row] in said else "none given",
+        "labels": f"given as {said[given[row]]}" if given[row] in said else "none given",
         "cluster": f"cluster {clusters.cluster[row]}, rank {clusters.rank[row] + 1} of {size} from its centre",
         "subset": "in the source" if row in subset.source else "in the target" if row in subset.target else "not in it",
-        "dam": f"domain {pseudo.domain[row]}, pseudo-label {pseudo.cluster[row]}; a probe says {verdict(probed)}",
+        "dam": f"domain {pseudo.domain[row]}, pseudo-label {pseudo.cluster[row]}"
+        + f"; a probe says {verdict(probed)}" * (len(named) > 1),
         "match": verdict(first[row]),
         "dymatch": verdict(final.probabilities[row]) + ("; it seems to be of no known class" * int(final.unknown[row])),
     }
+    if (check := read_check(project)) and (word := check.answers.get(pool.names[row])):
+        story["check"] = f"answered as {word}"
     print(path, *(f"  {stage:9}{text}" for stage, text in story.items()), "Nearest labelled images:", sep="\n")
-    others = labels.rows[labels.rows != row]
+    others = torch.from_numpy(np.setdiff1d(np.flatnonzero(given >= 0), [row]))
     similarities, order = (embedding[others] @ embedding[row]).topk(min(NEAREST, len(others)))
     for similarity, other in zip(similarities.tolist(), others[order].tolist(), strict=True):
-        print(f"  {similarity:5.2f}  {classes[labels.given[other]]}  {pool.names[other]}")
+        print(f"  {similarity:5.2f}  {classes[given[other]]}  {pool.names[other]}")
 
 
 def _find(image: str, pool: Manifest, ingest: Path, images: Path) -> str:

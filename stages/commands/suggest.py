@@ -11,8 +11,10 @@ from fewlabel.inputs.labels import choose_labels
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.matching.matched import Matched
 from fewlabel.review.suggest import pick_helpful, pick_typical
+from fewlabel.review.summary import expectation
 from fewlabel.storage.arrays import mapped
 
+from ..project.checking import read_check
 from ..project.layout import Project
 from ..project.programs import repro
 from ..project.safekeeping import keep_safe
@@ -33,7 +35,8 @@ def suggest(count: int, out: Path) -> None:
     repro(project, "ingest")  # First and alone, so that a faulty sheet is refused before the long stages.
     pool = Manifest.read(packed / "pool.csv")
     sheet = take_over(project, out, partial(read_pool_sheet, project, pool), partial(own_labels, project, pool))
-    taken = np.array(sorted({pool.row_of[path] for path, _ in sheet.rows if path in pool.row_of}), np.int64)
+    asked = [*(path for path, _ in sheet.rows), *(check.answers if (check := read_check(project)) else ())]
+    taken = np.array(sorted({pool.row_of[path] for path in asked if path in pool.row_of}), np.int64)
     rows = _pick(project, out, count, taken) if len(taken) < len(pool.names) else []
 
     # Read again, because the stages take long enough for the user to have saved more labels.
@@ -56,7 +59,9 @@ def _pick(project: Project, out: Path, count: int, taken: np.ndarray) -> list[in
         repro(project, "extract")
         return pick_typical(Features.load(project.data / "extract" / "pool"), count, taken, params.seed).tolist()
     repro(project, "match")
-    logits = Matched.load(project.data / "match" / "matched.safetensors").logits
+    matched = Matched.load(project.data / "match" / "matched.safetensors")
     embedding = mapped(project.data / "dam" / "embedding.npy")
     given = np.load(project.data / "labels" / "given.npy")
-    return pick_helpful(embedding, logits, given, count, taken, params.seed).tolist()
+    _, headline, notes = expectation(matched.estimate, int((given >= 0).sum()))
+    print(headline, *notes)
+    return pick_helpful(embedding, matched.logits, given, count, taken, params.seed).tolist()

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from jobs import change, cli, hashes, metrics, predictions, run_stages, shell
+from jobs import NAMES, change, cli, hashes, metrics, predictions, run_stages, shell
 
 from fewlabel.errors import UserError
 from fewlabel.inputs.tables import read_csv, write_csv
@@ -127,3 +127,23 @@ def test_answers_join_the_labels_once_and_a_given_label_stands(own, job, truth):
     assert "Added 0 " in cli(own, "check", "--join")
     joined = {row["path"]: row["label"] for row in read_csv(own / "labels.csv")}
     assert joined == given | {path: truth[path] for path in paths} | {last: "(none)"}
+
+
+def test_none_and_unsure_reach_the_predictions_and_the_sort_and_are_not_asked_again(own, job, tmp_path):
+    rows = [tuple(row.values()) for row in read_csv(job / "labels.csv")]
+    write_csv(own / "labels.csv", ("path", "label"), [*rows, ("300.png", "(None)"), ("301.png", "(unsure)")])
+    run_stages(change(own, {"labels": {"sheet": "labels.csv"}}), "labels")
+    none, unsure = (next(row for row in predictions(own) if row["path"] == path) for path in ("300.png", "301.png"))
+    assert list(none.values())[1:] == ["(none)", "1.0", "true", "true", "false"]
+    assert (unsure["label"] in NAMES, unsure["given"]) == (True, "false")
+    assert "A person put 1 image outside" in (own / "data/report/report.html").read_text()
+    assert "given as (none)" in cli(own, "audit", "300.png")
+
+    cli(own, "check", "-n", 1000)
+    asked = read_check(Project(own)).paths
+    assert len(asked) == len({*asked} - {"300.png", "301.png"}) == 320 - 18
+    answer_check(Project(own), {asked[0]: "(none)", asked[1]: "(unsure)"})
+    run_stages(own, "report")
+    cli(own, "sort", "--to", tmp_path / "sorted")
+    parts = {row["path"]: row["part"] for row in read_csv(tmp_path / "sorted/manifest.csv")}
+    assert [parts[path] for path in ("300.png", "301.png", *asked[:2])] == ["unknown", "doubtful"] * 2

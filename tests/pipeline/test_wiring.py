@@ -69,6 +69,8 @@ def test_imports_run_one_way():
             + ", fewlabel.pipeline.estimator",
             "faiss",
         ),
+        ("fewlabel.stages.report", "torch"),
+        ("fewlabel.stages.report", "scipy.stats"),
         ("fewlabel.stages.commands.app", "numpy"),
     ],
 )

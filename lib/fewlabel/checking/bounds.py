@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # It loads `stats` on first use, which spares a run with no check a second.
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
-from scipy.stats import hypergeom
 
 GAPS, STAKES = np.array([0.2, 0.12, 0.06, 0.03]), np.array([0.15, 0.45, 0.25, 0.15])
 """How much better than the doubt the labels may be, as arcsin(sqrt(error)), and the weight on each.
@@ -24,8 +23,10 @@ def evidence(doubt: ArrayLike, found: ArrayLike, asked: ArrayLike, size: ArrayLi
     angle = np.arcsin(np.sqrt(np.clip(doubt / size, 0, 1)))
     fewer = np.round(size * np.sin(np.maximum(angle - GAPS, 0)) ** 2)
     with np.errstate(invalid="ignore", over="ignore"):
-        hoped = logsumexp(hypergeom.logpmf(found, size, fewer, asked), axis=-1, b=STAKES, keepdims=True)
-        ratio = np.exp(hoped - hypergeom.logpmf(found, size, doubt, asked))
+        hoped = scipy.special.logsumexp(
+            scipy.stats.hypergeom.logpmf(found, size, fewer, asked), axis=-1, b=STAKES, keepdims=True
+        )
+        ratio = np.exp(hoped - scipy.stats.hypergeom.logpmf(found, size, doubt, asked))
     return np.select([doubt <= found, doubt > found + size - asked], [0, np.inf], ratio)[..., 0]
 
 
@@ -55,7 +56,7 @@ def _last_count(found: ArrayLike, asked: ArrayLike, size: ArrayLike, chance: flo
     low, high = found - 1, found + size - asked
     while (unsettled := low < high).any():
         middle = (low + high + 1) // 2
-        holds = (weights * np.exp(hypergeom.logpmf(fewer, size, middle, asked))).sum(axis=0) > chance
+        holds = (weights * np.exp(scipy.stats.hypergeom.logpmf(fewer, size, middle, asked))).sum(axis=0) > chance
         low, high = np.where(unsettled & holds, middle, low), np.where(unsettled & ~holds, middle - 1, high)
     return low
 

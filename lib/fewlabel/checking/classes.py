@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest
+import scipy
 
 from ..inputs.answers import NO_CLASS, NO_CLASS_WORD
 from .bounds import Counts
@@ -72,6 +72,6 @@ def _rate(sample: Sample, members: np.ndarray, possible: np.ndarray, hits: np.nd
     if count < FEWEST:
         return None
     skipped = int((possible & ~sample.judged).sum())
-    low = binomtest(found, count + skipped).proportion_ci().low
-    high = binomtest(found + skipped, count + skipped).proportion_ci().high
+    low = scipy.stats.binomtest(found, count + skipped).proportion_ci().low
+    high = scipy.stats.binomtest(found + skipped, count + skipped).proportion_ci().high
     return Estimate(found / count, float(low), float(high))

@@ -33,6 +33,10 @@ class CheckRecord:
         answers = last.answers if last else {}
         return cls(guesses.answered(answers), last.seed + 1 if last else 0, count, answers)
 
+    @classmethod
+    def of(cls, verdict: Verdict) -> "CheckRecord":
+        return cls(verdict.guesses, verdict.seed, verdict.asked, verdict.answers)
+
     @cached_property
     def check(self) -> Check:
         return Check(self.guesses, self.count, self.seed)

@@ -22,7 +22,7 @@ class Verdict:
     """An image that was skipped or `(unsure)` counts as wrong, except towards an interval's other end."""
 
     def __init__(self, sample: Sample, seed: int, answers: dict[str, str]) -> None:
-        self._sample, self.seed = sample, seed
+        self._sample, self.guesses, self.seed = sample, sample.guesses, seed
         self.answers = answers
         """All of them by path, scored or not, fit to join the labels."""
         self.asked, self.right = len(sample.rows), int(sample.right.sum())

@@ -1,7 +1,7 @@
 """A label for every image of a pool, and how far to trust them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from ..checking.check import Check
 from ..checking.guesses import Guesses, label_words
+from ..checking.record import CheckRecord
 from ..checking.verdict import Verdict
 from ..clustering.clusters import Clusters
 from ..errors import UserError
@@ -150,12 +151,16 @@ class Result:
         suspects = self.matching.matched.suspects(self.given).rows
         write_csv(Path(path), POOL_COLUMNS, pool_rows(self.guesses, suspects, self.pool.manifest))
 
-    def report(self, path: str | os.PathLike[str] = "report.html") -> Path:
-        """Write the report: one page, which needs no server or network."""
+    def report(self, path: str | os.PathLike[str] = "report.html", verdict: Verdict | None = None) -> Path:
+        """Write the report, with a check's verdict if there is one: one page, which needs no server or network."""
         from ..review.page import report_page
         from ..review.plots import plots
+        from ..review.pool_map import PoolMap, mapped_view
 
-        page = report_page(self._findings, self.adapted.metrics, plots(self._findings))
+        findings = replace(self._findings, check=CheckRecord.of(verdict) if verdict else None)
+        features, weights = self.pool.features, self.adapted.metrics
+        pool_map = PoolMap.of(features.view(mapped_view(features, weights)))
+        page = report_page(findings, pool_map, weights, plots(findings), python=True)
         with replacing(Path(path)) as draft:
             draft.write_bytes(page.encode())
         return Path(path)
@@ -172,13 +177,13 @@ class Result:
     @cached_property
     def _findings(self) -> "Findings":
         from ..review.findings import Findings
-        from ..review.split import Probes, Split
+        from ..review.split import Split
         from ..review.truth import Truth
 
         if (pixels := self.pool.resources.pixels) is None:
             raise UserError("A pool of features has no pictures for a report. `table()` has its labels.")
-        features, embedding, matched = self.pool.features, self.adapted.embedding, self.matching.matched
-        earlier = Probes.fit(features, embedding, self.given).earlier(features, embedding, matched.logits)
+        embedding, matched = self.adapted.embedding, self.matching.matched
+        earlier = {"match": matched.logits.argmax(axis=1)}
         split = Split(self.pool.manifest.names, pixels, Truth.none(), earlier, self.answers)
         return Findings(
             self.classes, self.given, split, None, self.clusters, self.pool.params.k, matched, {}, embedding

@@ -1,8 +1,7 @@
 """A finished run, and the figures that follow from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,6 +34,8 @@ class Findings:
     check: CheckRecord | None = None
     error: float = 0.05
     """The share of wrong labels that the user accepts."""
+    probe_sampled: bool = False
+    """Whether the plain probe learnt from only some of the labels."""
 
     @cached_property
     def guesses(self) -> Guesses:
@@ -63,7 +64,7 @@ class Findings:
 
     @cached_property
     def summary(self) -> Summary:
-        return summarise(
+        summary = summarise(
             self.guesses,
             self.matched.estimate,
             self.verdict,
@@ -72,6 +73,11 @@ class Findings:
             waiting=len(self.check.waiting) if self.check else 0,
             unreached=len(self.unreached or ()),
         )
+        if not self.scored:
+            return summary
+        name, images = "Test" if self.scored is self.test else "Pool", len(self.scored.truth.known)
+        score = f"{name} accuracy: {self.scored.accuracy():.1%}, on {images:,} images with hidden labels."
+        return replace(summary, notes=[*summary.notes, score])
 
     @cached_property
     def scored(self) -> Split | None:
@@ -93,6 +99,11 @@ class Findings:
         """Of none of the model's classes, by its test or by a person's word."""
         return self.corrected.unknown | (self.corrected.labels >= len(self.classes))
 
+    @property
+    def unknown_tested(self) -> bool:
+        """With no label to compare with, that no image is flagged says nothing."""
+        return bool((self.given >= 0).any() or self.guesses.unknown.any())
+
     @cached_property
     def suspects(self) -> Suspects:
         return self.matched.suspects(self.given)
@@ -103,12 +114,9 @@ class Findings:
         return self.guesses.unknown[self.pool.truth.rows[self.pool.truth.labels < 0]]
 
     @cached_property
-    def changed(self) -> dict[str, float]:
-        """For each stage, the share of the pool whose label differs from that of the stage before."""
-        steps = pairwise(self.pool.by_stage.items())
-        return {
-            stage: float((before != after)[self.given < 0].sum() / len(after)) for (_, before), (stage, after) in steps
-        }
+    def retrained(self) -> float:
+        """The share of the pool whose label `dymatch` changed."""
+        return float(((self.pool.earlier["match"] != self.pool.labels) & ~self.guesses.said).mean())
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -126,8 +134,8 @@ class Findings:
             "subset_purity": purity(self.clusters, self.pool.truth, self.k),
             "test_near_copies": len(self.test.truth.near_copies) if self.test else np.nan,
             "pool_near_copies": len(self.pool.truth.near_copies) or (0 if self.pool.truth else np.nan),
-            **self.matched.metrics,
-            "unknown": int(self.corrected.unknown.sum()),
+            **(self.matched.metrics if (self.given >= 0).any() else {}),
+            "unknown": int(self.corrected.unknown.sum()) if self.unknown_tested else np.nan,
         }
         if (verdict := self.verdict) and self.check_is_current:
             metrics |= {"checked_accuracy": verdict.accuracy, "checked_low": verdict.low, "checked_high": verdict.high}
@@ -150,7 +158,7 @@ class Findings:
     def stage_table(self) -> Table:
         rows = [
             (stage, "accuracy", self.pool.accuracy(stage), self.test.accuracy(stage) if self.test else np.nan)
-            for stage in self.pool.by_stage
+            for stage in ("probe", "dam", "match", "dymatch")
         ]
         rows[1:1] = [
             ("cluster", "purity", purity(self.clusters, self.pool.truth), np.nan),

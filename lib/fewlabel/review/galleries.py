@@ -39,9 +39,12 @@ def class_galleries(findings: Findings) -> list[ClassGallery]:
     count, rows = len(findings.classes), np.flatnonzero(~findings.unknown)
     labels, belief = findings.labels[rows], findings.belief[rows]
     members = np.split(rows[np.lexsort((-belief, labels))], findings.class_table["size"].cumsum()[:-1])
-    confidence = np.bincount(labels, belief, count) / findings.class_table["size"]
+    with np.errstate(invalid="ignore"):  # A class with no label may get no image.
+        confidence = np.bincount(labels, belief, count) / findings.class_table["size"]
     galleries = []
-    for place, label in enumerate(np.lexsort((confidence, findings.class_table["recall"]))[:MOST_CLASSES]):
+    for place, label in enumerate(
+        np.lexsort((np.nan_to_num(confidence), findings.class_table["recall"]))[:MOST_CLASSES]
+    ):
         per_end = MOST_PER_END if place < FEATURED else min(MOST_PER_END, max(1, CLASS_PICTURES // (2 * count)))
         surest, rest = np.split(members[label], [min(per_end, (len(members[label]) + 1) // 2)])
         galleries.append(ClassGallery(label, surest, rest[-per_end:], confidence[label]))
@@ -61,6 +64,6 @@ def cluster_galleries(findings: Findings) -> list[ClusterGallery]:
 
 
 def unknown_gallery(findings: Findings) -> np.ndarray:
-    """The rows of no known class, least confident first."""
-    rows = np.flatnonzero(findings.unknown)
+    """The rows that are flagged as of no known class, and that no person has answered; least confident first."""
+    rows = np.flatnonzero(findings.unknown & ~findings.corrected.said)
     return rows[np.argsort(findings.belief[rows], kind="stable")]

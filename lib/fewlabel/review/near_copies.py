@@ -48,6 +48,8 @@ def copies_of_pool(test: Images, rows: np.ndarray, pool: Images) -> NearCopies:
 
 def copies_of_labelled(pool: Images, rows: np.ndarray, given: np.ndarray) -> NearCopies:
     """Among `rows` of the pool. Each label's look-alikes are tried nearest first, for as long as copies turn up."""
+    if not (given >= 0).any():
+        return {}
     search = _Search(pool, pool)
     similarity, sources = (best[:, 0] for best in search.nearest(rows, np.flatnonzero(given >= 0), 1))
     order = np.lexsort((-similarity, sources))

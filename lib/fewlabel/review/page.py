@@ -1,7 +1,9 @@
 """The report as one self-contained page. Its words and layout are in the templates of page/."""
 
+from base64 import b64encode
 from collections.abc import Mapping
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +13,31 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from .findings import Findings
 from .galleries import FEATURED, class_galleries, cluster_galleries, unknown_gallery
 from .pool_map import PoolMap
-from .probe import most_labels
 from .scores import Table
 from .thumbnails import data_uri, thumbnail
 
 MAP_SIZE = (480, 400)
 LANDMARK_ROOM = (58, 50)
-SHARP_UP_TO = 200
-"""Classes. With more, thumbnails are of half the side, to keep the page small."""
+SIDES = {24: 224, 200: 96}
+"""Of pictures, by the most classes. With more classes they are smaller still, to keep the page small."""
+TEMPLATES = Path(__file__).with_suffix("")
 
 
-def report_page(findings: Findings, dam: Mapping[str, float], plots: Mapping[str, bytes]) -> str:
-    """`dam` holds that stage's metrics: the number of `domains`, and each view's weight."""
+def report_page(
+    findings: Findings, pool_map: PoolMap, dam: Mapping[str, float], plots: Mapping[str, bytes], *, python: bool = False
+) -> str:
+    """`dam` holds that stage's metrics. With `python`, the page names calls and not a project's commands and files."""
+    script = (TEMPLATES / "enlarge.js").read_text(encoding="utf-8")
     return (
         _pages(findings)
         .get_template("report.html")
         .render(
+            python=python,
+            script=script,
+            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
             dam=dam,
-            probe_limit=most_labels(len(findings.classes)),
             plots={name: data_uri(png, "image/png") for name, png in plots.items()},
-            map=_drawn_map(findings, PoolMap.of(findings.embedding)),
+            map=_drawn_map(findings, pool_map),
             class_galleries=class_galleries(findings),
             featured=FEATURED,
             cluster_galleries=cluster_galleries(findings),
@@ -46,7 +53,7 @@ def notebook_card(findings: Findings) -> str:
 
 def _pages(findings: Findings) -> Environment:
     pages = Environment(
-        loader=FileSystemLoader(Path(__file__).with_suffix("")),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -54,8 +61,9 @@ def _pages(findings: Findings) -> Environment:
     )
     pages.filters |= {"percent": _percent, "number": "{:,}".format, "records": _records}
     pages.tests["known"] = lambda value: not np.isnan(value)
-    side = 96 if len(findings.classes) <= SHARP_UP_TO else 48
-    pages.globals |= {"run": findings, "thumbnail": cache(lambda row: thumbnail(findings.pool.pixels[row], side))}
+    side = next((side for most, side in SIDES.items() if len(findings.classes) <= most), 48)
+    small = cache(lambda row, most=side: thumbnail(findings.pool.pixels[row], min(side, most)))
+    pages.globals |= {"run": findings, "thumbnail": small}
     return pages
 
 

@@ -65,7 +65,7 @@ def _png(draw: Draw, findings: Findings) -> bytes:
 
 def _stages(axes: Axes, findings: Findings) -> None:
     table = findings.stage_table
-    rows = table["measure"] == "accuracy"
+    rows = (table["measure"] == "accuracy") & (np.isfinite(table["pool"]) | np.isfinite(table["test"]))
     splits = [split for split in ("pool", "test") if np.isfinite(table[split][rows]).all()]
     places, width = np.arange(rows.sum()), 0.4
     for index, split in enumerate(splits):

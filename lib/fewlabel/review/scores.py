@@ -1,8 +1,6 @@
 """Scores, and the tables behind the curves."""
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
-from sklearn.metrics.cluster import contingency_matrix
 
 from ..clustering.clusters import Clusters
 from .truth import Truth
@@ -20,6 +18,8 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 
 
 def class_scores(true: np.ndarray, predicted: np.ndarray, classes: int) -> Table:
+    from sklearn.metrics import precision_recall_fscore_support  # Slow to import, and most runs have no truth.
+
     precision, recall, _, support = precision_recall_fscore_support(
         true, predicted, labels=np.arange(classes), zero_division=np.nan
     )
@@ -60,6 +60,8 @@ def purity(clusters: Clusters, truth: Truth, k: float = np.inf) -> float:
     """Among the `k` images nearest each centroid, the share that are of the commonest class in their cluster."""
     if not (inside := truth.where(clusters.rank[truth.rows] < k)):
         return np.nan
+    from sklearn.metrics.cluster import contingency_matrix
+
     counts = contingency_matrix(clusters.cluster[inside.rows], inside.labels, sparse=True)
     return float(counts.max(axis=1).sum() / len(inside))
 

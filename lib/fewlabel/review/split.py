@@ -4,14 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
-from sklearn.pipeline import Pipeline
 
-from ..features.views import Features
-from ..matching.labelled import Labelled
 from ..model.answers import Answers
-from ..storage.arrays import pieces
-from .probe import plain_probe, probe_labels
 from .truth import Truth
 
 
@@ -21,7 +15,7 @@ class Split:
     pixels: np.ndarray
     truth: Truth
     earlier: dict[str, np.ndarray]
-    """Every image's label by the plain probe, and after `dam` and `match`."""
+    """Every image's label after `match`; and where they can be scored, by the plain probe and after `dam`."""
     answers: Answers
 
     @cached_property
@@ -38,26 +32,4 @@ class Split:
 
     def accuracy(self, stage: str = "dymatch") -> float:
         known = self.truth.known
-        return float(known.right(self.by_stage[stage]).mean()) if known else np.nan
-
-
-@dataclass(frozen=True)
-class Probes:
-    """What the given labels achieve alone, before and after `dam`."""
-
-    plain: Pipeline
-    adapted: np.ndarray
-
-    @classmethod
-    def fit(cls, features: Features, embedding: np.ndarray, given: np.ndarray) -> "Probes":
-        rows = np.flatnonzero(given >= 0)
-        adapted = Labelled(given[rows]).logistic_probe(torch.tensor(embedding[rows]))
-        return cls(plain_probe(features, given), adapted.numpy())
-
-    def earlier(self, features: Features, embedding: np.ndarray, matched_logits: np.ndarray) -> dict[str, np.ndarray]:
-        adapted = [(embedding[rows] @ self.adapted).argmax(axis=1) for rows in pieces(len(embedding), 8192)]
-        return {
-            "probe": probe_labels(self.plain, features),
-            "dam": np.concatenate(adapted),
-            "match": matched_logits.argmax(axis=1),
-        }
+        return float(known.right(self.by_stage[stage]).mean()) if known and stage in self.by_stage else np.nan

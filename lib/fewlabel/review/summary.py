@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from math import isnan
 from typing import Literal
 
+import numpy as np
+
 from ..checking.guesses import Guesses
 from ..checking.verdict import Verdict
 from ..matching.estimate import Estimate
@@ -45,8 +47,9 @@ class Summary:
 
     def lines(self, *, python: bool = False) -> list[str]:
         step = self.step
-        said = " ".join([self.headline, *self.notes])
-        return [self.size, said, f"Next: {step.text}. {step.why}  {step.call if python else step.command}"]
+        text = step.text if step.kind == "done" else f"Next: {step.text.lower()}"
+        action = f"{text}. {step.why} Run `{step.call if python else step.command}`."
+        return [self.size, " ".join([self.headline, *self.notes]), action]
 
     def __str__(self) -> str:
         return "\n".join(self.lines(python=True))
@@ -78,11 +81,17 @@ def summarise(
     state: State
     if verdict and current:
         threshold, step = verdict.threshold(error), _after_check(verdict, error)
-        state, headline, notes = "done" if step.kind == "done" else "measured", verdict.headline, [str(threshold)]
-        notes += verdict.notes
+        state, headline, notes = "done" if step.kind == "done" else "measured", verdict.headline, verdict.notes
+        if threshold.confidence is None:
+            notes.insert(0, f"No labels can be vouched for yet at {100 * error:g}% error.")
+        elif threshold.below:
+            notes.insert(0, str(threshold))
     else:
-        state, headline, notes = _expected(estimate, labels)
+        state, headline, notes = expectation(estimate, labels)
         step = _before_check(estimate, labels / classes, error, unreached, int(guesses.open.sum()))
+        if labels and (bare := np.setdiff1d(np.arange(classes), guesses.given).tolist()):
+            names = ", ".join(guesses.classes[label] for label in bare[:5]) + ", …" * (len(bare) > 5)
+            notes.append(f"Nothing has checked the classes with no label: {names}.")
         if verdict:
             notes.append(f"The last check ({verdict.range}) is out of date, as the predictions have changed.")
     if waiting and current and step.kind != "done":
@@ -91,7 +100,8 @@ def summarise(
     return Summary(state, size, headline, notes, step)
 
 
-def _expected(estimate: Estimate, labels: int) -> tuple[State, str, list[str]]:
+def expectation(estimate: Estimate, labels: int) -> tuple[State, str, list[str]]:
+    """What can be said without a check: a state, a headline and notes."""
     if not labels or isnan(estimate.accuracy):
         return "unchecked", "Nothing has checked this result, so its accuracy is unknown.", []
     chance = f"{100 * estimate.chance:.2g}%"
@@ -106,13 +116,14 @@ def _expected(estimate: Estimate, labels: int) -> tuple[State, str, list[str]]:
 
 
 def _before_check(estimate: Estimate, per_class: float, error: float, unreached: int, left: int) -> Step:
+    few = 0 < per_class < WELL_LABELLED
     if per_class and estimate.hopeless:
         why = "The labels hardly predict each other. If more don't help, see docs/poor-results.md."
     elif per_class and estimate.may_be_chance:
         why = "The labels are too few to judge by."
-    elif per_class and per_class < WELL_LABELLED and unreached:
+    elif few and unreached:
         why = f"No label reaches {_counted(unreached, 'group')} of images."
-    elif per_class and per_class < WELL_LABELLED and estimate.accuracy < 1 - 2 * error:
+    elif few and estimate.accuracy < 1 - 2 * error:
         why = f"The aim is {100 * (1 - error):g}% right."
     else:
         return _check(min(CHECK_ROUND, left), "", "A random sample, answered blind, measures the accuracy.")
@@ -127,11 +138,11 @@ def _after_check(verdict: Verdict, error: float) -> Step:
     elif verdict.low >= 1 - error:
         return _done(f"At least {aim} of the labels are right.")
     elif threshold.confidence is not None and threshold.below <= FEW_LEFT * verdict.guessed:
-        return _done(f"This sets apart the {threshold.below:,} to review.", threshold.confidence)
+        return _done("Few are left to review, and sorting sets them apart.", threshold.confidence)
     elif more and more <= MOST_TO_CHECK:
-        return _check(more, " more", f"If they go as well, that shows {aim} to be right.", verdict.asked)
+        return _check(more, " more", f"If they go as well, that proves {aim} right.", verdict.asked)
     else:
-        why = f"The aim is {aim} right, so label more after that."
+        why = f"The aim is {aim} right, which takes more labels."
     call = "pool.fit(labels | verdict.answers)"
     return Step("join", 0, "Add the answers to the labels", why, "fewlabel check --join", call)
 

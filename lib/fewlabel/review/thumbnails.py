@@ -19,10 +19,10 @@ def thumbnail(image: np.ndarray, side: int) -> str:
         factor = side // max(picture.size)
         picture = picture.resize((picture.width * factor, picture.height * factor), Image.Resampling.NEAREST)
         picture.save(file, "WEBP", lossless=True, method=1, quality=25)
-    else:
-        picture.thumbnail((side, side), Image.Resampling.LANCZOS)
-        picture.save(file, "WEBP", quality=75, method=2)
-    return data_uri(file.getvalue(), "image/webp")
+        return data_uri(file.getvalue(), "image/webp")
+    picture.thumbnail((side, side))
+    picture.save(file, "JPEG", quality=70, optimize=True)  # WebP is a little smaller, but far slower to write.
+    return data_uri(file.getvalue(), "image/jpeg")
 
 
 def data_uri(content: bytes, media_type: str) -> str:
