@@ -7,6 +7,7 @@ from review.synthetic import finished_run
 from sklearn.metrics import silhouette_score
 
 from fewlabel.checking.record import CheckRecord
+from fewlabel.inputs.answers import NO_CLASS
 from fewlabel.model.answers import Answers
 from fewlabel.review.galleries import class_galleries, cluster_galleries
 from fewlabel.review.page import notebook_card, report_page
@@ -104,7 +105,7 @@ def test_a_check_is_shown_only_while_it_is_about_the_predictions():
     record = CheckRecord.asking(run.guesses, 100)
     run = replace(run, check=replace(record, answers={path: "abc"[int(path[:-4]) % 3] for path in record.paths}))
     assert all(text in page_of(run) for text in ("of 100 checked labels are right", "Precision"))
-    changed = page_of(replace(run, given=np.where(np.arange(300) == 6, 0, run.given)))
+    changed = page_of(replace(run, given=np.where(np.arange(300) == 6, NO_CLASS, run.given)))
     assert "out of date" in changed
     assert not re.search("checked labels are right|Precision", changed)
 
