@@ -1,15 +1,23 @@
 """Progress with time left, on a terminal and in logs."""
 
+import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import Any
 
 from tqdm import tqdm
 
+watcher: ContextVar[Callable[[tqdm], None] | None] = ContextVar("watcher", default=None)
+"""A thread that sets it is handed its bars, which are then not printed."""
+
 
 def progress(what: str, items: Iterable[Any] | None = None, *, total: int | None = None, done: int = 0) -> tqdm:
     """A bar to iterate over or to `update`. It stays hidden for short work and on all ranks but the first."""
+    if watch := watcher.get():
+        watch(bar := tqdm(items, desc=what, total=total, initial=done, file=io.StringIO(), bar_format=" "))
+        return bar
     return tqdm(
         items,
         desc=what,

@@ -49,6 +49,18 @@ def init(
 
 
 @app.command()
+def label(
+    port: Annotated[int, Option(min=0, max=65535, help="The port to listen on.", show_default="a free one")] = 0,
+    browser: Annotated[bool, Option(help="Open the app in a browser.")] = True,
+) -> None:
+    """Label, review and check in a browser, while the model learns."""
+    from .label import label
+
+    with plain_errors():
+        label(port, browser)
+
+
+@app.command()
 def suggest(
     count: Annotated[int, Option("-n", min=1, help="How many images to pick.")] = 40,
     out: Annotated[Path, Option(help="The sheet to fill in.")] = Path("labels.csv"),

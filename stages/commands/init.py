@@ -63,8 +63,7 @@ def init(
     _start_git_and_dvc(folder, sheet)
     if found:
         print(found.summary)
-    first = "fewlabel suggest -n 40 --out labels.csv  # then fill in the labels\n  " if needs_labels else ""
-    print(f"Made a project in {folder}. There, run:\n  {first}dvc repro")
+    print(f"Made a project in {folder}. There, run:\n  {'fewlabel label' if needs_labels else 'dvc repro'}")
 
 
 def _check(folder: Path, files: dict[str, Path], own_images: bool) -> None:

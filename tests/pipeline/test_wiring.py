@@ -52,6 +52,7 @@ def test_imports_run_one_way():
         "checking",
         "review",
         "pipeline",
+        "app",
     ]
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(layers)
     for path in PACKAGE.glob("*/*.py"):

@@ -17,9 +17,9 @@ from .sources import file_items
 class Tree:
     """The items in some files, with the split and class that their folders give them."""
 
-    def __init__(self, files: dict[str, str], digest_cache: Path | None, folders: str) -> None:
+    def __init__(self, files: dict[str, str], digest_cache: Path | None, folders: str, hashed: bool) -> None:
         self._files = files
-        self._digests = file_digests(files, digest_cache)
+        self._digests = file_digests(files, digest_cache) if hashed else dict.fromkeys(files, "")
         self._layout = read_layout(files, folders)
         self._described, missing = read_metadata(files) if folders == "metadata" else ({}, [])
         self.notes = [missing_note(missing)] if missing else []
@@ -39,16 +39,25 @@ class Dataset:
     """Items whose split is `pool` or `test`. It streams, and can be iterated more than once."""
 
     def __init__(
-        self, images: Path | str, test: Path | None, digest_cache: Path | None, downloads: Path, folders: str = "auto"
+        self,
+        images: Path | str,
+        test: Path | None,
+        digest_cache: Path | None,
+        downloads: Path,
+        folders: str = "auto",
+        hashed: bool = True,
     ) -> None:
-        """`images` is a path, or the name of a built-in set. `folders` is as `ingest.folders`."""
-        self._test = _test_tree(test, digest_cache, folders) if test else None
+        """`images` is a path, or the name of a built-in set. `folders` is as `ingest.folders`.
+
+        Unless they are `hashed`, image files are only listed, and their items have no digest.
+        """
+        self._test = _test_tree(test, digest_cache, folders, hashed) if test else None
         self.notes: list[str] = []
         if self._test and not any(item.label for item in self._test):
             raise UserError(f"The test set {test} has no labelled images. Give it one folder per class.")
         self._images: Iterable[Item]
         if isinstance(images, Path):
-            self._images = tree = Tree(pool_files(images, test), digest_cache, folders)
+            self._images = tree = Tree(pool_files(images, test), digest_cache, folders, hashed)
             self.notes = tree.notes
         elif images in BUILT_IN:
             self._images = built_in(images, downloads)
@@ -78,11 +87,11 @@ class Dataset:
                 yield Item(item.name, fault, split="test")
 
 
-def _test_tree(test: Path, digest_cache: Path | None, folders: str) -> Tree:
+def _test_tree(test: Path, digest_cache: Path | None, folders: str, hashed: bool) -> Tree:
     """A test set always has classes, even where the pool's folders give none."""
     files = input_files(test.absolute())
     unnamed = folders == "none" or (folders == "metadata" and not metadata_files(files))
-    return Tree(files, digest_cache, "auto" if unnamed else folders)
+    return Tree(files, digest_cache, "auto" if unnamed else folders, hashed)
 
 
 def pool_files(images: Path, test: Path | None) -> dict[str, str]:

@@ -44,6 +44,19 @@ def read_image(source: ImageSource, side: int, scale: Scale | None = None, *, me
 
     `scale` is for samples deeper than 8 bits. Until it is `measured`, they raise DeepImageError.
     """
+    with _upright(source, side, scale, measured) as image:
+        return np.array(image.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3).convert("RGB"))
+
+
+def read_picture(source: ImageSource, side: int, scale: Scale | None = None) -> Image.Image:
+    """The same in its own proportions, for a person to look at: at most `side` pixels each way."""
+    with _upright(source, side, scale, True) as image:
+        image.thumbnail((side, side))
+        return image.convert("RGB")
+
+
+@contextmanager
+def _upright(source: ImageSource, side: int, scale: Scale | None, measured: bool) -> Iterator[Image.Image]:
     with _opened(source) as opened:
         if isinstance(opened, Image.Image):
             opened = opened.copy() if opened is source else opened  # The steps below work in place.
@@ -58,8 +71,7 @@ def read_image(source: ImageSource, side: int, scale: Scale | None = None, *, me
                 image = _loaded(opened, source, side)
             with tolerating_bad_exif():
                 ImageOps.exif_transpose(image, in_place=True)
-            small = _flatten(image).resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3)
-        return np.array(small.convert("RGB"))
+            yield _flatten(image)
 
 
 def longer_side(source: ImageSource) -> int:

@@ -47,6 +47,10 @@ class Items(Protocol):
     def __iter__(self) -> Iterator[Item]: ...
 
 
+class Listed(list[Item]):
+    """Items that were listed beforehand, such as a part of a data set."""
+
+
 def content_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

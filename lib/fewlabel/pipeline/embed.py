@@ -15,7 +15,7 @@ import numpy as np
 from ..errors import notice
 from ..inputs.dataset import Dataset
 from ..inputs.decoded import PixelCache
-from ..inputs.items import Items
+from ..inputs.items import Items, Listed
 from ..inputs.manifest import Manifest
 from ..inputs.pack import pack
 from ..inputs.sources import GivenImages, Source
@@ -26,7 +26,7 @@ from ..storage.pixels import read_pixels
 from .resources import Resources
 
 
-def embed_images(images: Source | Iterable[Source], params: Params, cache: Path | None) -> dict[str, Any]:
+def embed_images(images: Source | Iterable[Source] | Listed, params: Params, cache: Path | None) -> dict[str, Any]:
     """The fields of a `Pool`. Pixels and features are read from a temporary folder, which goes when they do."""
     scratch = Path(tempfile.mkdtemp(prefix="fewlabel-"))
     try:
@@ -38,7 +38,9 @@ def embed_images(images: Source | Iterable[Source], params: Params, cache: Path 
     return fields
 
 
-def _embed(images: Source | Iterable[Source], params: Params, cache: Path | None, scratch: Path) -> dict[str, Any]:
+def _embed(
+    images: Source | Iterable[Source] | Listed, params: Params, cache: Path | None, scratch: Path
+) -> dict[str, Any]:
     items: Items
     folder = None
     if isinstance(images, str | os.PathLike):
@@ -46,7 +48,7 @@ def _embed(images: Source | Iterable[Source], params: Params, cache: Path | None
         digests, downloads = cache and cache / "digests.sqlite", (cache or scratch) / "downloads"
         items = Dataset(folder or os.fspath(images), None, digests, downloads, params.ingest.folders)
     else:
-        items = GivenImages(images)
+        items = images if isinstance(images, Listed) else GivenImages(images)
     with closing(PixelCache(cache)) if cache else nullcontext() as decoded:
         packed = pack(items, scratch, params.ingest.size, decoded)
     if packed.skipped:

@@ -14,6 +14,7 @@ from ..clustering.subset import Subset, select_subset
 from ..errors import UserError, notice
 from ..features.partial import with_partial_view
 from ..features.views import OBJECT, Features
+from ..inputs.items import Listed
 from ..inputs.labels import given_labels
 from ..inputs.manifest import Manifest
 from ..inputs.sources import Source
@@ -48,7 +49,7 @@ class Pool:
     @classmethod
     def from_images(
         cls,
-        images: Source | Iterable[Source],
+        images: Source | Iterable[Source] | Listed,
         preset: str | None = None,
         cache: Where | None = None,
         params: dict[str, Any] | None = None,

@@ -87,8 +87,12 @@ class Result:
     @cached_property
     def answers(self) -> Answers:
         """The class probabilities of each distinct image."""
+        return self.answers_at(self.expected_accuracy)
+
+    def answers_at(self, accuracy: float) -> Answers:
+        """Calibrated to an accuracy that is known already, which spares the cross-check."""
         rows = guessed_rows(self.given, self.matching.unknown)
-        return Answers(calibrate(self.matching.logits, rows, self.expected_accuracy)[1].numpy(), self.matching.unknown)
+        return Answers(calibrate(self.matching.logits, rows, accuracy)[1].numpy(), self.matching.unknown)
 
     @cached_property
     def guesses(self) -> Guesses:
