@@ -12,5 +12,6 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 def main() -> None:
     with plain_errors():
         project = Project.here()
-        summary = (project.data / "report" / "summary.txt").read_text(encoding="utf-8")
-        print(f"\n{summary}Report: {project.data / 'report' / 'report.html'}\n")
+        print("\n" + (project.data / "report" / "summary.txt").read_text(encoding="utf-8"), end="")
+        if project.root.samefile(project.home):  # A queued experiment's folder is about to be deleted.
+            print(f"Report: {project.data / 'report' / 'report.html'}\n")

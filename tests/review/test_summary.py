@@ -64,6 +64,12 @@ def test_a_poor_verdict_overrules_a_good_estimate():
     assert "Expected" not in str(summary)
 
 
+def test_after_a_check_that_fell_short_labelling_comes_before_the_next():
+    nearly, verdict = Estimate(0.92, 0.85, 0.97, 0.5), checked(100, lambda row: row % 4 == 0)
+    assert summarise(guesses(), nearly).step.kind == "check"
+    assert summarise(guesses(), nearly, verdict, current=False).step.kind == "label"
+
+
 def test_a_few_doubtful_labels_are_set_apart():
     verdict = checked(1000, lambda row: row > 4700)
     step, confidence = summarise(guesses(), GOOD, verdict).step, verdict.threshold().confidence

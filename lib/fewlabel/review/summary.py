@@ -88,7 +88,9 @@ def summarise(
             notes.insert(0, str(threshold))
     else:
         state, headline, notes = expectation(estimate, labels)
-        step = _before_check(estimate, labels / classes, error, unreached, int(guesses.open.sum()))
+        # A first check is worth making early. After one that fell short, the estimate should reach the aim.
+        promising = estimate.accuracy >= 1 - error * (1 if verdict and verdict.accuracy < 1 - error else 2)
+        step = _before_check(estimate, promising, labels / classes, error, unreached, int(guesses.open.sum()))
         if labels and (bare := np.setdiff1d(np.arange(classes), guesses.given).tolist()):
             names = ", ".join(guesses.classes[label] for label in bare[:5]) + ", …" * (len(bare) > 5)
             notes.append(f"Nothing has checked the classes with no label: {names}.")
@@ -115,7 +117,9 @@ def expectation(estimate: Estimate, labels: int) -> tuple[State, str, list[str]]
     return "estimated", f"Expected accuracy: {estimate}.", [*doubt, "This is an estimate, not a measurement."]
 
 
-def _before_check(estimate: Estimate, per_class: float, error: float, unreached: int, left: int) -> Step:
+def _before_check(
+    estimate: Estimate, promising: bool, per_class: float, error: float, unreached: int, left: int
+) -> Step:
     few = 0 < per_class < WELL_LABELLED
     if per_class and estimate.hopeless:
         why = "The labels hardly predict each other. If more don't help, see docs/poor-results.md."
@@ -123,7 +127,7 @@ def _before_check(estimate: Estimate, per_class: float, error: float, unreached:
         why = "The labels are too few to judge by."
     elif few and unreached:
         why = f"No label reaches {_counted(unreached, 'group')} of images."
-    elif few and estimate.accuracy < 1 - 2 * error:
+    elif few and not promising:
         why = f"The aim is {100 * (1 - error):g}% right."
     else:
         return _check(min(CHECK_ROUND, left), "", "A random sample, answered blind, measures the accuracy.")
