@@ -29,11 +29,11 @@ export function reviewView(promptChanged) {
   const filters = h("div", "filters");
   const empty = h("div", { className: "empty", hidden: true });
   const tally = h("span", "tally");
-  const newer = button("quiet", load, "Refresh the guesses");
+  const newer = Object.assign(button("quiet", load, "Refresh"), { title: "The model has newer guesses" });
   const selectAll = button("quiet", () => tiles.select(tiles.selected.size ? [] : everything()));
-  const clear = button("", () => answer(""), "Clear labels");
+  const clear = button("", () => answer(""), "Clear");
   const confirm = button("primary", () => (tiles.selected.size ? confirmSelected() : confirmScreen()));
-  const size = h("input", { type: "range", min: "80", max: "320", value: "132", ariaLabel: "Size of the images" });
+  const size = h("input", { type: "range", min: "80", max: "320", value: "116", ariaLabel: "Size of the images" });
   const tiles = new Tiles(makeTile, open, drawActions);
   const inspector = new Inspector((outcome, label) => {
     take(outcome);

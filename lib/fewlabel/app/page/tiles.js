@@ -16,7 +16,7 @@ export class Tiles {
   cursor = 0;
   #anchor = 0;
   #count = 0;
-  #size = 132;
+  #size = 116;
   #columns = 1;
   #width = 0;
   /** @type {{before: Set<number>, adding: boolean} | null} */
@@ -107,7 +107,7 @@ export class Tiles {
   #layOut() {
     if (!this.#sheet.clientWidth) return;
     const room = this.#sheet.clientWidth + GAP;
-    const size = room < 500 ? this.#size * 0.7 : this.#size;
+    const size = room < 500 ? this.#size * 0.8 : this.#size;
     this.#columns = Math.max(1, Math.floor(room / (size + GAP)));
     this.#width = Math.floor(room / this.#columns) - GAP;
     this.#sheet.style.height = `${Math.ceil(this.#count / this.#columns) * this.#rowHeight}px`;
