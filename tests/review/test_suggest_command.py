@@ -39,7 +39,8 @@ def stages(tmp_path, monkeypatch):
     np.save("data/ingest/pool.npy", np.zeros((12, 8, 8, 3), np.uint8))
     np.save("data/extract/pool/features.npy", vectors)
     np.save("data/dam/embedding.npy", vectors)
-    Matched(*[vectors] * len(Matched.__dataclass_fields__)).save(Path("data/match/matched.safetensors"))
+    estimate = {"accuracy": np.array(0.8), "accuracy_range": np.array([0.5, 0.875])}
+    Matched(**dict.fromkeys(Matched.__dataclass_fields__, vectors) | estimate).save(Path("data/match/matched.safetensors"))
     asked = []
     monkeypatch.setattr(command, "repro", lambda _, stage: asked.append(stage))
     return asked
@@ -68,10 +69,11 @@ def test_with_no_labels_only_extract_runs_and_a_second_call_adds_other_images(st
 
 
 @pytest.mark.parametrize(("second", "stage"), [("cat", "extract"), ("dog", "match")])
-def test_labels_stay_first_and_no_copy_of_them_is_asked_for(stages, second, stage):
+def test_labels_stay_first_and_no_copy_of_them_is_asked_for(stages, second, stage, capsys):
     OUT.write_text(f"path,label\n2.png,\ncopy-0.png,cat\n1.png,{second}\nbroken.png,cat\n")
     command.suggest(40, OUT)
     assert stages == ["ingest", stage]
+    assert ("80% (likely 50 to 88%)" in capsys.readouterr().out) == (stage == "match")
     assert rows_of()[:4] == [("copy-0.png", "cat"), ("1.png", second), ("broken.png", "cat"), ("2.png", "")]
     assert sorted(path for path, _ in rows_of()[4:]) == sorted(PATHS[3:])
 
