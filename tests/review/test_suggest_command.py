@@ -40,7 +40,9 @@ def stages(tmp_path, monkeypatch):
     np.save("data/extract/pool/features.npy", vectors)
     np.save("data/dam/embedding.npy", vectors)
     estimate = {"accuracy": np.array(0.8), "accuracy_range": np.array([0.5, 0.875])}
-    Matched(**dict.fromkeys(Matched.__dataclass_fields__, vectors) | estimate).save(Path("data/match/matched.safetensors"))
+    Matched(**dict.fromkeys(Matched.__dataclass_fields__, vectors) | estimate).save(
+        Path("data/match/matched.safetensors")
+    )
     asked = []
     monkeypatch.setattr(command, "repro", lambda _, stage: asked.append(stage))
     return asked
