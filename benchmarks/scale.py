@@ -1,54 +1,57 @@
-"""Time, memory and accuracy from `cluster` to the end of `match`, on synthetic features."""
+"""Time, memory and accuracy of a large pool of synthetic features, from `cluster` to the end of `match`."""
 
 import resource
-import tempfile
-from pathlib import Path
+import time
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import typer
-from projects import configure, fewlabel
+from joblib.externals.loky import get_reusable_executor
 
-from fewlabel.matching.matched import Matched
+from fewlabel import Pool
 from fewlabel.storage.arrays import pieces
-from fewlabel.storage.files import read_json, write_json
 
 WIDTH, LATENT, MODES = 384, 24, 8
 
+T = TypeVar("T")
+
 
 def main(images: int = 1_000_000, classes: int = 10) -> None:
-    with tempfile.TemporaryDirectory() as work:
-        data = Path(work, "data")
-        configure(Path(work))
-        truth = write_inputs(data, images, classes)
-        fewlabel("stage", "fingerprint", cwd=data.parent)
-        seconds = {name: fewlabel("stage", name, cwd=data.parent) for name in ("cluster", "subset", "dam", "match")}
-        accuracy = np.mean(Matched.load(data / "match/matched.safetensors").logits.argmax(axis=1) == truth)
-        print(
-            f"{images:,} vectors, {classes:,} classes: {sum(seconds.values()):.0f} s",
-            f"({', '.join(f'{name} {time:.0f}' for name, time in seconds.items())}),",
-            f"peak {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.1f} GB,",
-            f"recall {read_json(data / 'cluster/metrics.json')['neighbour_recall']:.3f}, accuracy {accuracy:.3f}",
-        )
+    vectors, truth = synthetic(images, classes)
+    pool, seconds = Pool.from_features(vectors), {}
+
+    def timed(name: str, work: Callable[[], T]) -> T:
+        started = time.perf_counter()
+        done = work()
+        seconds[name] = time.perf_counter() - started
+        return done
+
+    structure, _ = timed("cluster", pool.prepare)
+    get_reusable_executor(reuse=True).shutdown()  # FAISS's process is counted only once it has ended.
+    result = timed("fit", lambda: pool.fit({row: truth[row] for row in range(4 * classes)}))
+    timed("cross-check", lambda: result.expected_accuracy)
+    ours, faiss = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    print(
+        f"{images:,} vectors, {classes:,} classes: {sum(seconds.values()):.0f} s",
+        f"({', '.join(f'{name} {time:.1f}' for name, time in seconds.items())}),",
+        f"CPU {sum(use.ru_utime + use.ru_stime for use in (ours, faiss)):.0f} s with start-up,",
+        f"peak {ours.ru_maxrss / 1e6:.1f} GB and {faiss.ru_maxrss / 1e6:.1f} GB in FAISS's process,",
+        f"recall {structure.recall:.3f}, accuracy {np.mean(np.array(result.labels, int) == truth):.3f}",
+    )
 
 
-def write_inputs(data: Path, images: int, classes: int) -> np.ndarray:
+def synthetic(images: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Each class is a few overlapping blobs, which vary mostly along a few directions, as real features do."""
     random = np.random.default_rng(0)
-    for folder in ("ingest", "labels", "extract/pool", "extract/backbone"):
-        (data / folder).mkdir(parents=True)
     centres = random.normal(size=(classes, 1, WIDTH)) + random.normal(size=(classes, MODES, WIDTH)) * 0.7
     directions, truth = random.normal(size=(LATENT, WIDTH)) * 0.25, np.arange(images) % classes
-    with (data / "extract/pool/features.npy").open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (images, WIDTH)})
-        for rows in pieces(images, 20_000):
-            size = len(truth[rows])
-            spread = random.normal(size=(size, LATENT)) @ directions + random.normal(size=(size, WIDTH))
-            file.write((centres[truth[rows], random.integers(MODES, size=size)] + spread).astype("<f4").tobytes())
-    write_json(data / "extract/pool/views.json", {"object": WIDTH})
-    write_json(data / "labels/classes.json", [str(label) for label in range(classes)])
-    np.save(data / "labels/given.npy", np.where(np.arange(images) < 4 * classes, truth, -1))
-    np.save(data / "ingest/pool.npy", np.empty((0, 8, 8, 3), np.uint8))
-    return truth
+    vectors = np.empty((images, WIDTH), np.float32)
+    for rows in pieces(images, 20_000):
+        size = len(truth[rows])
+        spread = random.normal(size=(size, LATENT)) @ directions + random.normal(size=(size, WIDTH))
+        vectors[rows] = centres[truth[rows], random.integers(MODES, size=size)] + spread
+    return vectors, truth
 
 
 if __name__ == "__main__":

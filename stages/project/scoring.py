@@ -1,5 +1,7 @@
 """A project's result against its hidden truth. Only `report` may use this, and only a run with truth waits for it."""
 
+import json
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +13,15 @@ from fewlabel.model.answers import answer
 from fewlabel.model.folder import load_parts
 from fewlabel.networks.hardware import describe_device
 from fewlabel.review.findings import Findings
-from fewlabel.review.near_copies import Images, copies_of_labelled, copies_of_pool
+from fewlabel.review.near_copies import Images, NearCopies, copies_of_labelled, copies_of_pool
 from fewlabel.review.probe import Probes, most_labels
 from fewlabel.review.split import Split
 from fewlabel.review.truth import Truth
+from fewlabel.storage.cache import Cache
+from fewlabel.storage.files import value_digest
 from fewlabel.storage.pixels import read_pixels
 
+from .record import RECORD
 from .run import Run
 
 
@@ -43,5 +48,16 @@ def _test_split(run: Run, test: Manifest, probes: Probes | None, pool: Images) -
     earlier = probes.labels(features, answered.embedding) if probes else {}
     earlier["match"] = answered.matched_logits.argmax(axis=1)
     truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)
-    truth = truth.without(copies_of_pool(Images(features, pixels), truth.rows, pool))
+    truth = truth.without(_copies_of_pool(run, Images(features, pixels), truth.rows, pool))
     return Split(test.names, pixels, truth, earlier, answered.answers)
+
+
+def _copies_of_pool(run: Run, test: Images, rows: np.ndarray, pool: Images) -> NearCopies:
+    """Remembered, since the search is slow and new labels don't change it."""
+    inputs = [run.causes["inputs"][f"data/{stage}/{RECORD}"] for stage in ("ingest", "extract")]
+    key = value_digest([inputs, rows.tolist(), run.causes["code"], describe_device()])
+    with closing(Cache(run.side / "near_copies.sqlite")) as cache:
+        if (known := cache.get(key)) is None:
+            known = json.dumps(list(copies_of_pool(test, rows, pool).items())).encode()
+            cache.update([(key, known)])
+    return dict(json.loads(known))

@@ -39,6 +39,8 @@ def test_init_says_only_what_to_do_next(tmp_path):
 def test_a_second_repro_does_no_work(root):
     assert ran(shell(root, "dvc", "repro")) == []
     assert shell(root, "git", "status", "--porcelain") == ""
+    weights = "backbone/weights.safetensors"
+    assert (root / "data/dymatch/model" / weights).samefile(root / "data/extract" / weights)
 
 
 def test_metrics_and_plots_show(root):
