@@ -28,19 +28,33 @@ stages:
     params: [subset, k]
     deps: [data/fingerprint/subset.json, data/cluster/clusters.safetensors]
     outs: [data/subset]
+  look:
+    cmd: fewlabel stage look
+    params: [look, labels.classes, k, seed]
+    deps:
+      - data/fingerprint/look.json
+      - data/ingest/pool.safetensors
+      - data/labels/given.npy
+      - data/labels/classes.json
+      - data/extract/pool
+      - data/cluster/clusters.safetensors
+      - data/cluster/styles.safetensors
+      - data/cluster/neighbours.npy
+      - data/subset/subset.safetensors
+    outs: [data/look]
   dam:
     cmd: fewlabel stage dam
     params: [dam, dymatch.flip, seed]
     deps:
       - data/fingerprint/dam.json
       - data/ingest/pool.safetensors
-      - data/labels/given.npy
       - data/extract/pool
       - data/extract/backbone
       - data/cluster/clusters.safetensors
       - data/cluster/styles.safetensors
       - data/cluster/neighbours.npy
       - data/subset/subset.safetensors
+      - data/look
     outs: [data/dam]
   match:
     cmd: fewlabel stage match
@@ -53,19 +67,20 @@ stages:
       - data/extract/backbone
       - data/cluster/neighbours.npy
       - data/subset/subset.safetensors
+      - data/look/names.safetensors
       - data/dam/adaptor.safetensors
       - data/dam/embedding.npy
       - data/dam/pseudo_labels.safetensors
     outs: [data/match]
   dymatch:
     cmd: fewlabel stage dymatch
-    params: [dymatch, seed]
+    params: [dymatch, look, seed]
     deps:
       - data/fingerprint/dymatch.json
       - data/ingest/pool.safetensors
-      - data/labels/given.npy
       - data/labels/classes.json
       - data/extract/backbone
+      - data/look/names.safetensors
       - data/dam/adaptor.safetensors
       - data/dam/embedding.npy
       - data/dam/pseudo_labels.safetensors
@@ -82,6 +97,7 @@ stages:
       - data/extract
       - data/cluster
       - data/subset
+      - data/look
       - data/dam
       - data/match
       - data/dymatch

@@ -1,5 +1,5 @@
 # Every key is explained in docs/parameters.md. Try one with: dvc exp run -S k=500
-k: 50 # images kept nearest each cluster's centre
+k: 50 # images kept nearest each cluster's centre; the second look grows with it
 seed: 0
 backbone: vit_small_patch14_dinov2.lvd142m # any timm model, such as resnet152
 
@@ -22,6 +22,8 @@ cluster:
   count: auto # a number, auto (many small clusters) or classes (one per class)
 subset:
   split: random # into source and target: random or circle
+look:
+  model: google/siglip-base-patch16-224 # sees some images and reads the classes' names; null for none
 dam:
   method: domains # domains, adversarial (LiDAM's) or none
   training: {network: features, steps: 500, lr: 0.01} # for adversarial

@@ -15,8 +15,11 @@ def app(run: Run) -> Metrics:
     params = run.params.labels
     sheet = run.locate(params.sheet) if params.sheet else None
     per_class = labels_per_class(run.project, run.params, from_sheet=bool(sheet))
-    labels = choose_labels(run.data / "ingest", sheet, per_class, run.params.seed, run.locate(run.params.ingest.images))
+    images, named = run.locate(run.params.ingest.images), params.classes or ()
+    labels = choose_labels(run.data / "ingest", sheet, per_class, run.params.seed, images, named)
     print(describe_classes(labels.by_path.values()), *labels.notes, sep="\n")
+    if unlabelled := [name for index, name in enumerate(labels.classes) if index not in labels.given]:
+        print(f"Known by name alone: {', '.join(unlabelled[:100])}.")
     if labels.missing:
         print("They stay in the sheet, and data/labels/missing.csv lists them.")
     write_csv(run.out / "missing.csv", ("path", "label"), ((row.path, row.label) for row in labels.missing))

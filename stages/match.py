@@ -9,7 +9,7 @@ from fewlabel.pipeline.match import match
 from fewlabel.storage.arrays import mapped
 
 from .project.run import Metrics, Run, stage
-from .project.training import resources
+from .project.training import names, resources
 
 
 @stage
@@ -23,6 +23,7 @@ def app(run: Run) -> Metrics:
         subset,
         adapted,
         given,
+        names(run),
         run.params.match,
         run.params.seed,
         resources(run),

@@ -59,6 +59,7 @@ def tiny(job):
         "k": 30,
         "backbone": TINY,
         "extract": {"weights": str(job / "tiny.safetensors"), "size": 64, "int8": True},
+        "look": {"model": None},
         "dymatch": {"size": 48, "blocks": 2, "steps": 12, "unlabelled": 8},
         "report": {"truth": str(job / "truth.csv")},
     }

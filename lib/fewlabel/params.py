@@ -41,6 +41,11 @@ class Labels(Section):
     classes: list[str] | dict[str, str | None] | None
     per_class: Count | Literal["auto"] | None
 
+    def texts(self, classes: list[str]) -> list[str]:
+        """Each class's description, or else its name."""
+        described = self.classes if isinstance(self.classes, dict) else {}
+        return [described.get(name) or name for name in classes]
+
 
 class Extract(Section):
     weights: str | None
@@ -60,6 +65,10 @@ class Cluster(Section):
 
 class Subset(Section):
     split: Literal["random", "circle"]
+
+
+class Look(Section):
+    model: str | None
 
 
 class Training(Section):
@@ -118,6 +127,7 @@ class Params(Section):
     extract: Extract
     cluster: Cluster
     subset: Subset
+    look: Look
     dam: Dam
     match: Match
     dymatch: Dymatch

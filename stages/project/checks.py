@@ -11,7 +11,7 @@ from .fingerprints import model_folders
 from .layout import STAGES, Project, pick
 
 _NETWORK_KEYS = (
-    *("backbone", "extract.weights", "extract.size", "extract.views", "extract.int8"),
+    *("backbone", "extract.weights", "extract.size", "extract.views", "extract.int8", "look.model"),
     *("dam.training.network", "match.training.network", "dymatch.network", "dymatch.size"),
 )
 

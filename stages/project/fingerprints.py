@@ -18,9 +18,10 @@ from .layout import USER_FILES, Project, drawn_beside, pick
 _FOLDERS = {"fewlabel.stages": Path(__file__).parents[1], "fewlabel": PACKAGE}
 _NETWORKS = {
     "extract": ["backbone"],
+    "look": ["look.model"],
     "dam": ["dam.training.network"],
     "match": ["match.training.network"],
-    "dymatch": ["dymatch.network"],
+    "dymatch": ["dymatch.network", "look.model"],
 }
 
 
@@ -42,7 +43,7 @@ def model_folders(project: Project, params: Params, stage: str) -> dict[str, str
     """A hash for each `local-dir:` network of a stage."""
     hashes = {}
     for key, name in pick(params, _NETWORKS.get(stage, ())).items():
-        if folder := local_folder(name):
+        if name and (folder := local_folder(name)):
             files = {file.name: str(file.absolute()) for file in project.locate(folder).glob("[!.]*")}
             hashes[key] = value_digest(file_digests(files, project.digests))
     return hashes

@@ -9,7 +9,7 @@ from typing import Any
 from fewlabel.errors import UserError
 from fewlabel.params import Params, load_params, read_yaml
 
-STAGES = ("ingest", "labels", "extract", "cluster", "subset", "dam", "match", "dymatch", "report")
+STAGES = ("ingest", "labels", "extract", "cluster", "subset", "look", "dam", "match", "dymatch", "report")
 USER_FILES = {
     "ingest": ("ingest.images", "ingest.test"),
     "labels": ("labels.sheet",),

@@ -10,7 +10,7 @@ from fewlabel.features.views import Features
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.truth import scored_rows
 from fewlabel.model.answers import answer
-from fewlabel.model.folder import load_parts
+from fewlabel.model.folder import load_parts, load_tower
 from fewlabel.networks.hardware import describe_device
 from fewlabel.review.findings import Findings
 from fewlabel.review.near_copies import Images, NearCopies, copies_of_labelled, copies_of_pool
@@ -44,7 +44,15 @@ def _test_split(run: Run, test: Manifest, probes: Probes | None, pool: Images) -
     classes, adaptor, head, second = load_parts(run.data / "dymatch" / "model")
     run.facts["device"] = describe_device(second.student is not None and second.student.int8)
     features, pixels = Features.load(run.data / "extract" / "test"), read_pixels(run.data / "ingest", "test")
-    answered = answer(adaptor, head, second, features, pixels)
+    tower = load_tower(run.data / "dymatch" / "model", adaptor)
+
+    def see(rows: np.ndarray) -> np.ndarray:
+        from fewlabel.networks.extract import extract  # timm takes seconds to import.
+
+        assert tower
+        return extract(tower, pixels[rows], run.caches, what="look").values
+
+    answered = answer(adaptor, head, second, features, pixels, see if tower else None)
     earlier = probes.labels(features, answered.embedding) if probes else {}
     earlier["match"] = answered.matched_logits.argmax(axis=1)
     truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)

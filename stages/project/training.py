@@ -2,8 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from fewlabel.features.names import Names
+from fewlabel.features.partial import PartialView
+from fewlabel.features.views import LOOK, Features
 from fewlabel.networks.classifier import Classifier
 from fewlabel.networks.hardware import describe_device
+from fewlabel.networks.siglip import Siglip
 from fewlabel.pipeline.resources import Resources
 from fewlabel.storage.pixels import read_pixels
 
@@ -24,4 +28,16 @@ def resources(run: Run) -> Resources:
         if classifier.encoder and classifier.pretrained:
             run.facts["weights"] = {"name": classifier.encoder.spec.architecture, "sha256": classifier.encoder.origin}
 
-    return Resources(read_pixels(run.data / "ingest"), backbone, run.locate, run.checkpoints, record)
+    second = Siglip(run.params.look.model, run.locate) if run.params.look.model else None
+    pixels = read_pixels(run.data / "ingest")
+    return Resources(pixels, backbone, run.locate, run.checkpoints, record, second, run.caches)
+
+
+def looked_features(run: Run) -> Features:
+    """The pool's, with the second model's view if there is one."""
+    features, view = Features.load(run.data / "extract" / "pool"), run.data / "look" / "view.safetensors"
+    return features.adding(LOOK, PartialView.load(view)) if view.exists() else features
+
+
+def names(run: Run) -> Names:
+    return Names.load(run.data / "look" / "names.safetensors")

@@ -9,6 +9,7 @@ from fewlabel.adaptation.domains import fit_adaptor
 from fewlabel.adaptation.evidence import SHARPNESSES, left_out_likelihood
 from fewlabel.clustering.clusters import Clusters, Styles
 from fewlabel.clustering.subset import Subset
+from fewlabel.constants import RIDGE_PENALTY
 from fewlabel.features.views import Features, unit
 from fewlabel.networks.classifier import Inputs
 from fewlabel.params import Training
@@ -30,7 +31,7 @@ def fitted(style_of, **views):
     features = Features(np.hstack([view(f) for f in views.values()]).astype(np.float32), dict.fromkeys(views, WIDTH))
     centroids = np.stack([features.directions("style")[style_of == group].mean(axis=0) for group in set(style_of)])
     adaptor = fit_adaptor(features, np.arange(COUNT), GIVEN, Styles(centroids, np.zeros(len(centroids), int)))
-    return adaptor, *adaptor.embed(features.values)
+    return adaptor, *adaptor.embed(features)
 
 
 def test_real_domains_are_found_and_then_no_linear_discriminator_tells_them_apart():
@@ -51,9 +52,11 @@ def test_the_view_that_holds_the_classes_gets_the_weight(index):
 
 def test_the_left_out_likelihood_equals_refitting():
     features, labels = unit(np.random.default_rng(0).normal(size=(12, 5))), np.arange(12) % 3
-    scores = cross_val_predict(Ridge(0.3, fit_intercept=False), features, np.eye(3)[labels] - 1 / 3, cv=LeaveOneOut())
+    scores = cross_val_predict(
+        Ridge(RIDGE_PENALTY, fit_intercept=False), features, np.eye(3)[labels] - 1 / 3, cv=LeaveOneOut()
+    )
     expected = (SHARPNESSES * torch.tensor(scores)).log_softmax(dim=2)[:, range(12), labels].sum(dim=1).max().item()
-    assert left_out_likelihood(torch.tensor(features).float(), torch.tensor(labels)) == pytest.approx(
+    assert left_out_likelihood(torch.tensor(features @ features.T).float(), torch.tensor(labels)) == pytest.approx(
         expected, abs=1e-3
     )
 

@@ -119,7 +119,7 @@ def test_a_second_models_view_helps_the_images_that_it_has_not_seen():
     before, after = (np.mean(np.array(each.fit(labels).labels[300:], int) == truth[300:]) for each in (pool, better))
     assert before < 0.7 and after > 0.95
     adapted = better.fit(labels).adapted  # A new image has only the backbone's features.
-    assert adapted.adaptor.embed(pool.features.values[300:])[0] == pytest.approx(adapted.embedding[300:], abs=1e-4)
+    assert adapted.adaptor.embed(pool.features)[0][300:] == pytest.approx(adapted.embedding[300:], abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_every_key_belongs_to_a_stage_and_is_documented():
 
 
 def test_no_stage_that_learns_depends_on_hidden_truth():
-    for stage in ("cluster", "subset", "dam", "match", "dymatch"):
+    for stage in ("cluster", "subset", "look", "dam", "match", "dymatch"):
         assert {dep for dep in PIPELINE[stage]["deps"] if "ingest" in dep} <= {"data/ingest/pool.safetensors"}
         assert "fewlabel.inputs.truth" not in stage_sources(stage)
 

@@ -1,23 +1,15 @@
 import numpy as np
 import torch
+from method.test_matching import graph_of, match
 from sklearn.datasets import make_blobs
 from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
-
-from fewlabel.matching.graph import Graph
-from fewlabel.matching.labels import Labels
-from fewlabel.matching.match import match_by_graph
-from fewlabel.review.suspects import find_suspects
 
 POINTS, TRUE = make_blobs(240, 16, centers=4, center_box=(-3, 3), random_state=0)
 
 
 def suspects_of(given):
     embedding = torch.tensor(normalize(POINTS)).float()
-    graph = Graph(embedding, (embedding @ embedding.T).topk(16).indices.numpy())
-    with threadpool_limits(1):  # On so little data, threads only wait for each other.
-        matched, _ = match_by_graph(embedding, graph, TRUE, np.arange(len(TRUE)), Labels(given), rounds=8)
-    return find_suspects(matched, given)
+    return match(embedding, graph_of(embedding), given)[0].suspects(given)
 
 
 def labels(per_class):

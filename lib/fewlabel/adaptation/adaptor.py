@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..features.views import LAYOUT, MIDDLE, OBJECT, STYLE, TEXTURE
+from ..features.views import LAYOUT, MIDDLE, OBJECT, STYLE, TEXTURE, Features
 from ..networks.fitted import Fitted
 from ..storage.arrays import pieces
 
@@ -52,7 +52,8 @@ class Adaptor(Fitted):
         """With a second model's views inferred, where they are missing."""
         if self.regression is None or features.shape[1] == len(self.centre):
             return features
-        return torch.cat([features, features @ self.regression[:-1] + self.regression[-1]], dim=1)
+        with torch.autocast(features.device.type, enabled=False):
+            return torch.cat([features, features @ self.regression[:-1] + self.regression[-1]], dim=1)
 
     def views(self, features: Tensor) -> dict[str, Tensor]:
         return dict(zip(self._widths, self.completed(features).split(list(self._widths.values()), dim=1), strict=True))
@@ -73,12 +74,13 @@ class Adaptor(Fitted):
     def forward(self, features: Tensor) -> Tensor:
         return self._embedded(features)[0]
 
-    def embed(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def embed(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         """The embedding and the domain of every row."""
         embedding = np.empty((len(features), self.projection.shape[1]), np.float32)
         domain = np.empty(len(features), np.int64)
         for rows in pieces(len(features), 512):  # They stay in a CPU's cache.
-            embedding[rows], domain[rows] = (part.numpy() for part in self._embedded(torch.tensor(features[rows])))
+            values = torch.from_numpy(features.rows(np.arange(rows.start, rows.stop)))
+            embedding[rows], domain[rows] = (part.numpy() for part in self._embedded(values))
         return embedding, domain
 
     def _embedded(self, features: Tensor) -> tuple[Tensor, Tensor]:

@@ -41,9 +41,9 @@ def fit_adaptor(features: Features, subset: np.ndarray, given: np.ndarray, style
     )
     _move_centre(adaptor, features, given)
     rows = comparable_rows(given)
-    labelled, labels = adaptor.units(torch.tensor(features.values[rows])), torch.tensor(given[rows])
+    labelled, labels = adaptor.units(torch.tensor(features.rows(rows))), torch.tensor(given[rows])
     adaptor.mix = _posterior_mix(labelled, labels, adaptor.class_views)
-    sample = adaptor.units(torch.tensor(features.values[subset[evenly(len(subset), SAMPLE)]]))
+    sample = adaptor.units(torch.tensor(features.rows(subset[evenly(len(subset), SAMPLE)])))
     if len(rows) and styles and styles.candidates():
         _choose_domains(adaptor, sample, labelled, labels, styles.candidates())
     aligned = adaptor.mixed(sample) - adaptor.shifts[adaptor.domain(sample)]
@@ -55,7 +55,7 @@ def _move_centre(adaptor: Adaptor, features: Features, given: np.ndarray) -> Non
     """Towards the mean of the classes' means. Style keeps the centre at which its groups were found."""
     rows = np.flatnonzero(given >= 0)
     counts = np.bincount(given[rows])
-    between = torch.tensor((1 / (len(counts) * counts[given[rows]])).astype(np.float32) @ features.values[rows])
+    between = torch.tensor((1 / (len(counts) * counts[given[rows]])).astype(np.float32) @ features.rows(rows))
     centres, targets = adaptor.views(adaptor.centre[None]), adaptor.views(between[None])
     for name in adaptor.class_views:
         centres[name].lerp_(targets[name], min(1.0, constants.CENTRE_PULL / len(counts)))
@@ -66,14 +66,10 @@ def _posterior_mix(labelled: dict[str, Tensor], labels: Tensor, views: list[str]
     parts = torch.tensor(list(combinations_with_replacement(range(len(views)), MIX_PARTS)))
     mixes = F.one_hot(parts, len(views)).float().mean(dim=1)
     is_output = torch.tensor([name not in (TEXTURE, MIDDLE, LAYOUT) for name in views]).float()
-    log_prior = constants.OBJECT_PRIOR * mixes @ is_output
+    log_prior = constants.OUTPUT_PRIOR * mixes @ is_output
     if len(views) == 1:
         return torch.ones(1)
     if not len(labels):
-        if constants.OBJECT_SHARE:
-            return F.normalize(is_output, p=1, dim=0).lerp(
-                F.normalize(1 - is_output, p=1, dim=0), 1 - constants.OBJECT_SHARE
-            )
         return log_prior.softmax(dim=0) @ mixes
     kernels = torch.stack([labelled[name] @ labelled[name].T for name in views])
     return (log_prior + log_evidence(torch.einsum("mv,vij->mij", mixes, kernels), labels)).softmax(dim=0) @ mixes
@@ -106,6 +102,6 @@ def _choose_domains(
 
 def _principal_directions(views: tuple[Tensor, ...]) -> Tensor:
     """The strongest among those of each view. One decomposition of all the views together is ten times slower."""
-    variances, directions = zip(*(torch.linalg.eigh(view.T @ view) for view in views), strict=True)
+    variances, directions = zip(*(torch.linalg.eigh((view.T @ view).double()) for view in views), strict=True)
     strongest = torch.cat(variances).argsort(descending=True, stable=True)[: constants.WIDTH]
-    return torch.block_diag(*directions)[:, strongest].contiguous()
+    return torch.block_diag(*directions)[:, strongest].float().contiguous()

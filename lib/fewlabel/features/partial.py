@@ -1,34 +1,46 @@
 """A view from a second model, which has seen only some of the images."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from .. import constants
-from ..errors import UserError
-from ..storage.arrays import pieces
-from .views import Features
+from ..storage.arrays import Arrays
 
 
-def with_partial_view(features: Features, name: str, rows: np.ndarray, values: np.ndarray) -> Features:
-    """Add a view that is known for `rows`. For other images a ridge regression from the backbone's views stands in."""
-    if name in features.widths:
-        raise UserError(f"There is already a view called {name!r}.")
-    if values.ndim != 2 or len(values) != len(rows) or len(rows) < 2 or not np.isfinite(values).all():
-        raise UserError(f"The view {name!r} needs one finite vector for each of its images, and at least two images.")
-    earlier = (
-        np.zeros((features.values.shape[1] + 1, 0), np.float32) if features.regression is None else features.regression
-    )
-    backbone = features.values[:, : len(earlier) - 1]
-    regression = _ridge(backbone[rows].astype(np.float64), values.astype(np.float64)).astype(np.float32)
-    view = np.concatenate([backbone[piece] @ regression[:-1] + regression[-1] for piece in pieces(len(features), 8192)])
-    view[rows] = values
-    widths = features.widths | {name: values.shape[1]}
-    return Features(np.hstack([features.values, view]), widths, np.hstack([earlier, regression]))
+@dataclass(frozen=True)
+class PartialView(Arrays):
+    """For an image that was not seen, a ridge regression from the backbone's views stands in."""
 
+    rows: np.ndarray
+    """Those that were seen, in rising order."""
+    values: np.ndarray
+    regression: np.ndarray
+    """Its last row is the intercept."""
 
-def _ridge(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The weights, with the intercept as their last row. The inputs are standardised, as views differ in scale."""
-    mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
-    standard = (inputs - mean) / spread
-    gram = standard.T @ standard + constants.RIDGE_PENALTY * len(mean) * np.eye(len(mean))
-    weights = np.linalg.solve(gram, standard.T @ targets) / spread[:, None]
-    return np.vstack([weights, targets.mean(axis=0) - mean @ weights])
+    @classmethod
+    def fit(cls, backbone: np.ndarray, rows: np.ndarray, values: np.ndarray) -> Self:
+        from sklearn.linear_model import Ridge
+
+        rows, first = np.unique(rows, return_index=True)
+        inputs, values = backbone[rows], values[first]
+        spread = inputs.std(axis=0) + 1e-6  # Views differ in scale.
+        ridge = Ridge(constants.RIDGE_PENALTY * len(spread)).fit(inputs / spread, values)
+        weights = ridge.coef_.reshape(-1, len(spread)) / spread
+        return cls(rows, values, np.vstack([weights.T, ridge.intercept_]).astype(np.float32))
+
+    def completed(self, rows: np.ndarray, backbone: np.ndarray) -> np.ndarray:
+        """For any rows, given the backbone's features of them."""
+        view = backbone @ self.regression[:-1] + self.regression[-1]
+        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        seen = self.rows[places] == rows
+        view[seen] = self.values[places[seen]]
+        return view
+
+    def projected(self, backbone: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """Every row's product with the columns of `directions`, without completing the view."""
+        weights = self.regression @ directions
+        products = backbone @ weights[:-1] + weights[-1]
+        products[self.rows] = self.values @ directions
+        return products

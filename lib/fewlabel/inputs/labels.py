@@ -36,8 +36,6 @@ class GivenLabels:
         """With exactly these classes, in this order."""
         if others := set(self.classes).difference(classes):
             raise UserError(f"The labels have {_listed(others)}, but `classes` has {_listed(classes)}.")
-        if unlabelled := set(classes).difference(self.classes):
-            raise UserError(f"No image has {_listed(unlabelled)}. Every class needs at least one label.")
         order = {name: index for index, name in enumerate(dict.fromkeys(classes))}
         numbers = np.array([order[name] for name in self.classes])
         given = np.where(self.given >= 0, numbers[self.given.clip(min=0)], self.given)
@@ -53,12 +51,13 @@ def given_labels(
     images: Path | None = None,
     per_class: int | None = None,
     seed: int = 0,
+    named: Collection[str] = (),
     advice: str = "",
 ) -> GivenLabels:
     """Check labels, by path or in a sheet, against the pool; keep `per_class` of each if that is set.
 
     `test` is the test set's labels by path, `images` the folder that the pool's paths start from, and `advice` says
-    how to get more labels.
+    how to get more labels. The `named` classes need no label.
     """
     known, test = [*pool.paths, *skipped], test or {}
     if isinstance(labels, Path | str):
@@ -71,14 +70,14 @@ def given_labels(
     if missing:
         notes.append(missing_note(missing))
     readable = {path: offered[path] for path in pool.paths if path in offered}
-    if not _classes(readable.values()):
+    if not _classes(readable.values()) and (_classes(offered.values()) or not named):
         raise UserError(f"There are no labels{where} for any readable image. {advice}".strip())
 
     by_row = pool.row_labels(readable)
     notes += _conflicts(readable, pool, by_row)
     if per_class is not None:
         by_row = _draw(by_row, pool.names, per_class, seed)
-    classes = sorted(_classes(by_row.values()))
+    classes = sorted(_classes([*by_row.values(), *named]))
     _check(
         classes, _classes([*readable.values(), *(row.label for row in missing)]), _classes(test.values()), notes, advice
     )
@@ -91,7 +90,12 @@ def given_labels(
 
 
 def choose_labels(
-    packed: Path, sheet: Path | None, per_class: int | None, seed: int, images: Path | None = None
+    packed: Path,
+    sheet: Path | None,
+    per_class: int | None,
+    seed: int,
+    images: Path | None = None,
+    named: Collection[str] = (),
 ) -> GivenLabels:
     """For a packed folder: the labels of the sheet, or else those that came with the images."""
     if sheet and not sheet.exists():
@@ -105,6 +109,7 @@ def choose_labels(
         images=images,
         per_class=per_class,
         seed=seed,
+        named=named,
         advice=_HOW_TO_LABEL,
     )
 

@@ -1,31 +1,86 @@
-"""The accuracy to expect, from matching again with other labels."""
+"""The accuracy to expect, from matching again with half of the labels hidden."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from .. import constants
+from ..storage.arrays import evenly
+from . import accuracy
+from .calibration import calibrated, fit_sharpness, guessed_rows
 from .estimate import Estimate
 
 if TYPE_CHECKING:
     from .matching import Matching
 
+SAMPLE = 1000
+SHARPNESSES = np.geomspace(1e-3, 30, 24).tolist()
+LARGE = 2_000_000
+"""Images times classes. Past this, the labels are halved once and not three times."""
 
-def cross_check(matching: "Matching", logits: Tensor) -> tuple[Estimate, Tensor]:
-    """Match again on halves of the labels: the accuracy to expect, and what is made of each hidden label."""
-    labelled, chance = matching.labelled, 1 / logits.shape[1]
-    can_hide = (labelled.counts > 1)[labelled.classes]
+
+def cross_check(matching: "Matching") -> tuple[Estimate, Tensor]:
+    """The estimate for the graph method's answer, and for each given label, what runs without it made of its image."""
+    labelled = matching.labelled
+    rows = guessed_rows(labelled.given, matching.unknown)
+    rows, counts = rows[evenly(len(rows), SAMPLE)], labelled.targets[labelled.real].sum(dim=0)
+    can_hide = (counts > 1)[labelled.classes]
     if not can_hide.any():
-        return Estimate((1 + chance) / 2, chance, 1.0, chance), labelled.targets
-    held_out, disagreements = torch.zeros_like(labelled.targets), []
-    for split in range(3):
-        runs = []
+        return _without_hiding(matching, rows), labelled.targets[labelled.real]
+
+    splits = 3 if matching.own_logits.numel() < LARGE else 1
+    held_out, evidence, agreement = torch.zeros_like(labelled.targets), np.zeros_like(accuracy.ACCURACIES), 0.0
+    for split in range(splits):
+        beliefs = []
         for half in labelled.halves(split):
-            runs.append(matching.rerun(half).softmax(dim=1))
-            held_out += runs[-1][labelled.rows] * torch.tensor(half.given < 0)[labelled.rows, None] / 3
-        disagreements.append(float(1 - (runs[0] * runs[1]).sum(dim=1).mean()))
-    error = float(np.median(disagreements))
-    accuracy = 1 - 1.1 * error / (1 + error)
-    estimate = Estimate(accuracy, max(0, accuracy - 0.1), min(1, accuracy + 0.1), chance)
-    return estimate, torch.where(can_hide[:, None], held_out, labelled.targets)
+            logits, hidden = matching.rerun(half), torch.tensor(half.given < 0)[labelled.rows] & can_hide
+            beliefs.append(logits[rows].softmax(dim=1))
+            held_out[hidden] += logits[labelled.rows[hidden]] / splits
+            evidence += _hits(logits[rows], logits[labelled.rows[hidden]], labelled.classes[hidden]) / splits
+        agreement += float((beliefs[0] * beliefs[1]).sum(dim=1).mean()) / splits
+    estimate = accuracy.from_halves(agreement, counts.numpy()).after(evidence, constants.HIDDEN_BLUR).estimate
+    probabilities = calibrated(held_out, fit_sharpness(matching.own_logits[rows], estimate.accuracy))
+    return estimate, torch.where(can_hide[:, None], probabilities, labelled.targets)[labelled.real]
+
+
+def for_other_answer(matching: "Matching", estimate: Estimate) -> Estimate:
+    """Another method is right as often as the graph method's probabilities say, or better if it knows more."""
+    rows = guessed_rows(matching.labelled.given, matching.unknown)
+    ours, theirs = matching.own_logits[rows], matching.logits[rows].argmax(dim=1, keepdim=True)
+
+    def given_ours(right: float) -> float:
+        return min(right, float(calibrated(ours, fit_sharpness(ours, right)).gather(1, theirs).mean()))
+
+    return replace(estimate, accuracy=given_ours(estimate.accuracy), low=given_ours(estimate.low))
+
+
+def _hits(pool: Tensor, hidden: Tensor, classes: Tensor) -> np.ndarray | float:
+    if not len(hidden):
+        return 0.0
+    some = evenly(len(hidden), SAMPLE)
+    hidden, classes = hidden[some], classes[some]
+    means = np.array([float(calibrated(pool, sharpness).amax(dim=1).mean()) for sharpness in SHARPNESSES])
+    confidences = np.stack([calibrated(hidden, sharpness).amax(dim=1).numpy() for sharpness in SHARPNESSES])
+    return accuracy.hits_likelihood(means, confidences, (hidden.argmax(dim=1) == classes).numpy(), 1 / pool.shape[1])
+
+
+def _without_hiding(matching: "Matching", rows: np.ndarray) -> Estimate:
+    labelled, last = matching.labelled, matching.own_logits[rows]
+    first = matching.probes.prior(labelled).logs if labelled.real.any() else matching.probes.names
+    belief = accuracy.from_one_run(
+        float((first[rows].argmax(dim=1) == last.argmax(dim=1)).float().mean()), last.shape[1]
+    )
+    if not labelled.real.any():  # Names may be wrong in any way, and nothing here would show it.
+        return replace(belief.estimate, low=0.0, high=1.0)
+    if not labelled.real.all() or len(rows) < 2:
+        return belief.estimate
+    pool, labels = (_pairs(matching.embedding[some]) for some in (rows, labelled.rows))
+    close = int((labels > pool.quantile(1 - belief.chance)).sum())
+    return belief.after(accuracy.close_pairs_likelihood(close, last.shape[1])).estimate
+
+
+def _pairs(vectors: Tensor) -> Tensor:
+    return (vectors @ vectors.T)[torch.ones(len(vectors), len(vectors), dtype=torch.bool).triu(1)]

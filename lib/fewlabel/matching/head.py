@@ -22,7 +22,7 @@ from .unknown import UnknownTest
 
 
 class Head(Fitted):
-    """A linear classifier, plus the votes of the nearest remembered images.
+    """A linear classifier, plus the votes of the nearest remembered images, plus what the classes' names say.
 
     If LiDAM's classifier D was trained on pixels, that `network` answers instead. The linear classifier then
     only imitates it, as the start of a DYMatch student.
@@ -32,6 +32,8 @@ class Head(Fitted):
     bias: Tensor
     memory: Tensor
     votes: Tensor
+    names: Tensor
+    """What the classes' names add, from the second model's view."""
     network: Classifier | None
 
     def __init__(self, unknown: UnknownTest, **tensors: Tensor) -> None:
@@ -41,23 +43,26 @@ class Head(Fitted):
     @classmethod
     def linear(cls, unknown: UnknownTest, weight: Tensor, bias: Tensor) -> Self:
         width, classes = weight.shape
-        return cls(unknown, weight=weight, bias=bias, memory=torch.zeros(1, width), votes=torch.zeros(1, classes))
+        nothing = torch.zeros(1, classes)
+        return cls(unknown, weight=weight, bias=bias, memory=torch.zeros(1, width), votes=nothing, names=nothing)
 
-    def forward(self, embedding: Tensor, pixels: Tensor | None = None) -> Tensor:
+    def forward(self, embedding: Tensor, features: Tensor, pixels: Tensor | None = None) -> Tensor:
+        """The `features` end with the second model's view, if there is one."""
         if self.network:
             assert pixels is not None
             return self.network(self.network.prepare(pixels))[1]
         with torch.autocast(embedding.device.type, enabled=False):
             similarities, nearest = (embedding @ self.memory.T).topk(min(constants.DEGREE, len(self.memory)))
             weights = F.normalize(edge_weights(similarities), p=1, dim=1)
-            return embedding @ self.weight + (weights[..., None] * self.votes[nearest]).sum(dim=1) + self.bias
+            votes = (weights[..., None] * self.votes[nearest]).sum(dim=1)
+            return embedding @ self.weight + votes + features[:, -len(self.names) :] @ self.names + self.bias
 
-    def logits(self, embedding: Tensor, pixels: np.ndarray | None) -> Tensor:
+    def logits(self, embedding: Tensor, features: Tensor, pixels: np.ndarray | None) -> Tensor:
         """For any number of images."""
         if self.network:
             assert pixels is not None
             return self.network.logits(pixels, np.arange(len(pixels)), "labels")
-        parts = (self(embedding[rows]) for rows in pieces(len(embedding), 1024))
+        parts = (self(embedding[rows], features[rows]) for rows in pieces(len(embedding), 1024))
         return torch.cat([torch.empty(0, len(self.bias)), *parts])
 
     def for_inference(self) -> Self:
@@ -93,6 +98,7 @@ def _from_format_3(
 ) -> dict[str, Tensor]:
     return others | {
         "weight": own_share * weight,
+        "names": torch.zeros(1, weight.shape[1]),
         "unknown.prototypes": prototypes,
         "unknown.least_likeness": least_likeness,
         "unknown.on_embedding": torch.tensor(True),

@@ -10,17 +10,18 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .. import constants
+from ..features.names import Names
 from ..inputs.answers import NO_CLASS
 from ..networks.classifier import Classifier
 from ..storage.arrays import evenly
-from .cross_check import cross_check
+from .cross_check import cross_check, for_other_answer
 from .graph import Graph
 from .head import Head
 from .labelled import Labelled
 from .matched import Matched
-from .prior import PriorProbes
+from .prior import Prior, PriorProbes
 from .ridge import Ridge
-from .rounds import Rounds
+from .rounds import Round, Rounds
 from .sizes import estimate_sizes
 from .unknown import fit_unknown_test
 
@@ -36,32 +37,39 @@ class Matching:
         candidates: np.ndarray,
         subset: np.ndarray,
         given: np.ndarray,
+        names: Names,
         rounds: int,
     ) -> None:
         """`objects` is the backbone's own output, and `candidates` each image's neighbours in the views."""
-        self.embedding, self.labelled = embedding, Labelled(given)
+        self.embedding, self.labelled = embedding, Labelled(names.seeded, given >= 0)
         self.graph = Graph(embedding, candidates)
         test = fit_unknown_test(objects, embedding, self.graph, self.labelled)
-        self.unknown = (test.flags(objects, embedding) & (given < 0)) | (given == NO_CLASS)
+        self.unknown = (test.flags(objects, embedding) & (names.seeded < 0)) | (given == NO_CLASS)
         known, taught = torch.tensor(~self.unknown).float(), np.union1d(subset, self.labelled.rows.numpy())
 
-        self.probes = PriorProbes(embedding, self.graph, self.labelled)
+        self.probes = PriorProbes(embedding, self.graph, self.labelled, torch.from_numpy(names.scores))
         prior = self.probes.prior(self.labelled)
-        self.sizes = estimate_sizes(prior.logs, known, self.labelled)
         self.rounds = Rounds(embedding, taught, known, self.probes.trust, rounds)
-        last = self.rounds.settle(prior, self.labelled, self.sizes)
-        # Eq. 8: the more labels there are, the more they may overrule the pool's structure.
-        share = len(self.labelled.rows) / len(self.sizes) / constants.PROBE_LABELS
-        probe = min(share, 10) * self.labelled.logistic_probe(embedding)
-        self.logits = self._own_logits = last.logits.addmm_(embedding, probe)
+        self.sizes = estimate_sizes(
+            prior.logs, self.rounds.settle(prior, self.labelled, None).logits, known, self.labelled
+        )
+        last = self._settled(prior, self.labelled)
+        self.logits = self.own_logits = last.logits
 
         # What a new image's own features can't give of the prior, its remembered neighbours vote for.
         remembered = taught[~self.unknown[taught]]
         remembered = remembered[evenly(len(remembered), MEMORY)]
         memory, anchor = embedding[remembered], self.rounds.anchor
-        votes = anchor * (prior.logs[remembered] - memory @ prior.weight)
-        weight = last.weight + anchor * prior.weight + probe
-        self.head = Head(test, weight=weight, bias=last.bias, memory=memory, votes=votes)
+        named = prior.naming and prior.naming * self.probes.names[remembered]
+        naming = (1 + anchor) * prior.naming
+        self.head = Head(
+            test,
+            weight=last.weight + anchor * prior.weight,
+            bias=last.bias + naming * torch.tensor(names.bias),
+            memory=memory,
+            votes=anchor * (prior.logs[remembered] - memory @ prior.weight - named),
+            names=naming * torch.tensor(names.weight),
+        )
 
     def by_probe(self) -> Self:
         """With matching switched off: the labels alone decide."""
@@ -81,12 +89,24 @@ class Matching:
 
     def rerun(self, labelled: Labelled) -> Tensor:
         """The logits from other labels."""
-        return self.rounds.settle(self.probes.prior(labelled), labelled, self.sizes).logits
+        return self._settled(self.probes.prior(labelled), labelled).logits
+
+    def _settled(self, prior: Prior, labelled: Labelled) -> Round:
+        """Eq. 8: the more labels there are, the more they may overrule the pool's structure. So may good names."""
+        last = self.rounds.settle(prior, labelled, self.sizes)
+        share = len(labelled.rows) / len(self.sizes) / constants.PROBE_LABELS
+        probe = min(share, 10) * labelled.logistic_probe(self.embedding)
+        logits = last.logits.addmm_(self.embedding, probe)
+        if prior.naming:
+            logits.add_(self.probes.names, alpha=prior.naming)
+        return Round(logits, last.weight + probe, last.bias)
 
     @cached_property
     def matched(self) -> Matched:
         """With the cross-check, which takes several times as long as the labels."""
-        estimate, held_out = cross_check(self, self._own_logits)
+        estimate, held_out = cross_check(self)
+        if self.logits is not self.own_logits:
+            estimate = for_other_answer(self, estimate)
         return Matched(
             logits=self.logits.numpy(),
             accuracy=np.array(estimate.accuracy, np.float32),

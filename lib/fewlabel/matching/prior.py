@@ -19,6 +19,8 @@ class Prior:
     """Log probabilities."""
     weight: Tensor
     """The part of them that is `embedding @ weight`. The rest comes from an image's neighbours."""
+    naming: float
+    """The weight of the names' scores in them."""
 
 
 class PriorProbes:
@@ -28,8 +30,8 @@ class PriorProbes:
     probe is the better account of the labels.
     """
 
-    def __init__(self, embedding: Tensor, graph: Graph, labelled: Labelled) -> None:
-        self.embedding, self.graph, self.rows = embedding, graph, labelled.rows
+    def __init__(self, embedding: Tensor, graph: Graph, labelled: Labelled, names: Tensor) -> None:
+        self.embedding, self.graph, self.rows, self.names = embedding, graph, labelled.rows, names
         self.own = embedding[self.rows]
         smooth, squares = torch.empty_like(self.own), torch.zeros(len(embedding), 1)
         for columns in pieces(embedding.shape[1], 64):  # The smoothed pool is never held whole.
@@ -43,13 +45,31 @@ class PriorProbes:
     def prior(self, labelled: Labelled) -> Prior:
         """From all the labels, or some of them."""
         places = torch.searchsorted(self.rows, labelled.rows)
-        weights = (labelled.ridge_probe(vectors[places]) for vectors in (self.own, self.smooth))
+        head_start = labelled.counts.clamp(max=constants.HEAD_START_UP_TO) ** constants.HEAD_START
+        weights = (labelled.ridge_probe(vectors[places]) / head_start for vectors in (self.own, self.smooth))
         own_weight, smooth_weight = (weight - weight.mean(dim=1, keepdim=True) for weight in weights)
         own = self.embedding @ own_weight
         smooth = self.graph.smooth(self.embedding @ smooth_weight).div_(self.lengths)
         own_scale = self.sharpness * (1 - self.trust) / (float(own.std()) + 1e-12)
         smooth_scale = self.sharpness * self.trust / (float(smooth.std()) + 1e-12)
-        return Prior(own.mul_(own_scale).add_(smooth, alpha=smooth_scale).log_softmax(dim=1), own_scale * own_weight)
+        logits, naming = own.mul_(own_scale).add_(smooth, alpha=smooth_scale), self._naming(labelled)
+        if naming:
+            logits.add_(self.names, alpha=naming)
+        return Prior(logits.log_softmax(dim=1), own_scale * own_weight, naming)
+
+    def _naming(self, labelled: Labelled) -> float:
+        """The posterior mean of the names' sharpness, times the share of the labels' information that they explain.
+
+        Names never saw the labels, so none need be held out. Those that are half right are wrong about whole
+        groups, which the rounds would make worse.
+        """
+        if not self.names.shape[1]:
+            return 0.0
+        scores, classes = self.names[labelled.rows[labelled.real]], labelled.classes[labelled.real]
+        choices = torch.tensor(constants.NAME_SHARPNESSES)
+        misfits = torch.stack([F.cross_entropy(choice * scores, classes, reduction="sum") for choice in choices])
+        explained = float(1 - misfits.min() / misfits[0]) if len(classes) else 1.0
+        return explained * float((-misfits).softmax(dim=0) @ choices)
 
     def _trust(self, labelled: Labelled) -> float:
         rows = torch.tensor(comparable_rows(labelled.given))

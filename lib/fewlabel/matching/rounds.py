@@ -31,7 +31,7 @@ class Rounds:
         self.ridge, self.known, self.most = Ridge(embedding, torch.tensor(taught)), known, most
         self.anchor = trust * constants.ANCHOR + (1 - trust) * constants.ANCHOR_WITHOUT_TRUST
 
-    def settle(self, prior: Prior, labelled: Labelled, sizes: Tensor) -> Round:
+    def settle(self, prior: Prior, labelled: Labelled, sizes: Tensor | None) -> Round:
         logits = prior.logs + balance(prior.logs, self.known, sizes)
         for _ in range(self.most):
             last = self._round(logits, prior, labelled, sizes)
@@ -41,7 +41,7 @@ class Rounds:
                 break
         return last
 
-    def _round(self, logits: Tensor, prior: Prior, labelled: Labelled, sizes: Tensor) -> Round:
+    def _round(self, logits: Tensor, prior: Prior, labelled: Labelled, sizes: Tensor | None) -> Round:
         beliefs = logits.softmax(dim=1).clamp_(min=1e-20)  # Denormal numbers are a hundred times slower.
         beliefs.mul_(self.known[:, None]).index_copy_(0, labelled.rows, labelled.targets)
         targets = beliefs[self.ridge.rows]
@@ -49,7 +49,7 @@ class Rounds:
         scores = self.ridge.left_out(targets, weight, intercept)
         # Small classes score low under least squares. Left so, they would shrink round by round.
         typical = (torch.einsum("nc,nc->c", scores, beliefs) / beliefs.sum(dim=0)).clamp(min=0.05)
-        scale = constants.SHARPNESS / typical.mean() * (typical.mean() / typical) ** constants.NORM
+        scale = constants.SHARPNESS / typical
         logits = scores.mul_(scale).add_(prior.logs, alpha=self.anchor)
         bias = balance(logits, self.known, sizes)
         return Round(logits.add_(bias), scale * weight, scale * intercept + bias)

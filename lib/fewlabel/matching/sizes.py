@@ -8,11 +8,16 @@ from .. import constants
 from .labelled import Labelled
 
 
-def estimate_sizes(logits: Tensor, counted: Tensor, labelled: Labelled) -> Tensor:
-    """Each class's share of the `counted` rows, moved towards equal by as much as chance can explain."""
-    counts = torch.bincount(logits.argmax(dim=1), counted, minlength=logits.shape[1]) + 1
+def estimate_sizes(prior: Tensor, free: Tensor, counted: Tensor, labelled: Labelled) -> Tensor:
+    """Each class's share of the `counted` rows, moved towards equal by as much as chance can explain.
+
+    They are counted in the `prior` logits, and in those of rounds that left the sizes `free`.
+    """
+    first, last = (torch.bincount(each.argmax(dim=1), counted, minlength=each.shape[1]) + 1 for each in (prior, free))
+    evenness = float(torch.special.entr(first / first.sum()).sum().exp()) / len(first)
+    logs = first.log().lerp(last.log(), evenness**constants.EVENNESS_POWER)
     enough = max(constants.ENOUGH_LABELS, labelled.per_class)
-    return shrunk(counts.log(), constants.SIZE_NOISE * (enough / labelled.counts).sqrt()).softmax(dim=0)
+    return shrunk(logs, constants.SIZE_NOISE * (enough / labelled.counts).sqrt()).softmax(dim=0)
 
 
 def shrunk(values: Tensor, noises: Tensor) -> Tensor:
@@ -25,8 +30,10 @@ def shrunk(values: Tensor, noises: Tensor) -> Tensor:
     return kept * (values - F.normalize(kept, p=1, dim=0) @ values)
 
 
-def balance(logits: Tensor, counted: Tensor, sizes: Tensor, iterations: int = 10) -> Tensor:
+def balance(logits: Tensor, counted: Tensor, sizes: Tensor | None, iterations: int = 10) -> Tensor:
     """The bias that moves the class sizes among `counted` rows to `sizes` (Sinkhorn scaling; Cuturi, 2013)."""
+    if sizes is None:
+        return torch.zeros(logits.shape[1])
     probabilities = logits.softmax(dim=1).clamp_(min=1e-20)
     factors = torch.ones_like(sizes)
     for _ in range(iterations):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-LEAST_SUPPORT = 0.1
+from .. import constants
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class Suspects:
 
 
 def find_suspects(held_out: np.ndarray, given: np.ndarray) -> Suspects:
-    """The labels that runs which were not told them find far less likely than a guess."""
+    """The labels that runs which were not told them find far less likely than another class."""
     rows = np.flatnonzero(given >= 0)
-    support = held_out[np.arange(len(rows)), given[rows]]
-    doubted = np.argsort(support, kind="stable")[: (support < LEAST_SUPPORT / held_out.shape[1]).sum()]
+    support = held_out[np.arange(len(rows)), given[rows]] / held_out.max(axis=1)
+    doubted = np.argsort(support, kind="stable")[: (support < constants.SUSPECT_ODDS).sum()]
     checked = bool(np.count_nonzero(held_out) > len(rows))
     return Suspects(rows[doubted], held_out[doubted].argmax(axis=1), checked)

@@ -52,14 +52,13 @@ def fit_unknown_test(objects: np.ndarray, embedding: Tensor, graph: Graph, label
     seeds = torch.zeros(len(vectors), len(labelled.counts)).index_copy_(0, labelled.rows, labelled.targets)
     likeness, nearest = (vectors @ _prototypes(vectors, graph.smooth(seeds))).max(dim=1)
     # A class is wider than its labels' surroundings. It is widened only once, or it would creep towards strangers.
-    low, high = constants.LIKENESS_RANGE
-    accepted = likeness > high * likeness[labelled.rows].median().minimum(likeness.median())
+    accepted = likeness > constants.MEMBER_LIKENESS * likeness[labelled.rows].median().minimum(likeness.median())
     members = seeds.zero_().scatter_(1, nearest[:, None], accepted[:, None].float())
     prototypes = _prototypes(vectors, members.index_copy_(0, labelled.rows, labelled.targets))
     likeness = (vectors @ prototypes).amax(dim=1)
     median, upper = np.quantile(likeness, [0.5, 0.75])
     bar = min(
-        np.clip(1 - constants.LIKENESS_SPREADS * (upper - median), low, high),
+        1 - constants.LIKENESS_SPREADS * (upper - median),
         constants.LIKENESS_GUARD * np.quantile(likeness[labelled.rows], 0.05),
     )
     return UnknownTest(

@@ -1,5 +1,6 @@
 """The finished model's answers for images whose features are known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -31,12 +32,24 @@ class Answered:
 
 
 def answer(
-    adaptor: "Adaptor", head: "Head", second: "SecondOpinion", features: Features, pixels: np.ndarray | None
+    adaptor: "Adaptor",
+    head: "Head",
+    second: "SecondOpinion",
+    features: Features,
+    pixels: np.ndarray | None,
+    see: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Answered:
+    """`see` gives the second model's view of some rows."""
     import torch
 
-    embedding = torch.from_numpy(adaptor.embed(features.values)[0])
-    first = head.logits(embedding, pixels)
+    from .second_look import looked_at
+
+    values, embedding = adaptor.completed(torch.tensor(features.values)), torch.from_numpy(adaptor.embed(features)[0])
+    if see:
+        first = head.logits(embedding, values, pixels)
+        values = looked_at(values, first, lambda rows: torch.from_numpy(see(rows.numpy())))
+        embedding = adaptor(values)
+    first = head.logits(embedding, values, pixels)
     probabilities = second.probabilities(second.revise(first, embedding.numpy(), pixels))
     unknown = head.unknown.flags(features.view(OBJECT), embedding)
     return Answered(embedding.numpy(), first.numpy(), Answers(probabilities.numpy(), unknown))

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from ..adaptation.adaptor import Adaptor
 from ..errors import UserError, is_out_of_memory
-from ..features.views import OBJECT
+from ..features.views import LOOK, OBJECT
 from ..matching.head import Head
 from ..networks.classifier import UNIT_SCALE, Classifier, classifier_of_pixels, identity_layer
 from ..networks.names import BACKBONE, FEATURES
@@ -27,11 +27,18 @@ if TYPE_CHECKING:  # timm takes seconds to import, and cached features don't nee
     from ..networks.encoder import Encoder
 
 _SETTINGS, _SPEC, _WEIGHTS = "model.json", "backbone/encoder.json", "backbone/weights.safetensors"
+_TOWER = (f"{LOOK}/encoder.json", f"{LOOK}/weights.safetensors")
 _ADAPTOR, _HEAD, _STUDENT = "adaptor.safetensors", "head.safetensors", "student.safetensors"
 
 
 def save_model(
-    folder: Path, classes: list[str], backbone: "Encoder | Path", adaptor: Adaptor, head: Head, second: SecondOpinion
+    folder: Path,
+    classes: list[str],
+    backbone: "Encoder | Path",
+    adaptor: Adaptor,
+    head: Head,
+    second: SecondOpinion,
+    tower: "Encoder | None" = None,
 ) -> None:
     """`backbone` may be a saved one. The folder is new, empty, or holds an earlier model and nothing else."""
     _check_replaceable(folder)
@@ -40,6 +47,8 @@ def save_model(
             shutil.copytree(backbone, draft / "backbone")
         else:
             backbone.save(draft / "backbone")
+        if tower:
+            tower.save(draft / LOOK, torch.bfloat16)
         adaptor.save(draft / _ADAPTOR)
         head.save(draft / _HEAD)
         student = second.student and _save_student(draft, second.student)
@@ -52,7 +61,7 @@ def _check_replaceable(folder: Path) -> None:
     foreign = set(files_in(folder))
     with suppress(OSError, ValueError):
         stored_format(folder)
-        foreign -= {_SETTINGS, _SPEC, _WEIGHTS, _ADAPTOR, _HEAD, _STUDENT}
+        foreign -= {_SETTINGS, _SPEC, _WEIGHTS, _ADAPTOR, _HEAD, _STUDENT, *_TOWER}
     if foreign:
         raise UserError(f"{folder} holds {min(foreign)}, which is no part of a fewlabel model. Choose another folder.")
 
@@ -81,7 +90,9 @@ def load_parts(folder: Path) -> tuple[list[str], Adaptor, Head, SecondOpinion]:
         head = Head.load(folder / _HEAD)
         head.unknown(adaptor.views(features)[OBJECT], embedding)
         encoder = head.network and head.network.encoder
-        count = _checked(head, head(embedding, _blank(encoder) if encoder else None)).shape[1]
+        count = _checked(
+            head, head(embedding, adaptor.completed(features), _blank(encoder) if encoder else None)
+        ).shape[1]
     with _blaming(folder, _SETTINGS):
         if len(settings.classes) != count:
             raise ValueError(f"classes holds {len(settings.classes)} names, but {_HEAD} has {count} classes")
@@ -101,6 +112,19 @@ def load_backbone(folder: Path, adaptor: Adaptor) -> "Encoder":
             raise ValueError(f"its views have a width of {width}, but {_ADAPTOR} takes {adaptor.input_width}")
         _checked(encoder, torch.cat(list(views.values()), dim=1))
     return encoder
+
+
+def load_tower(folder: Path, adaptor: Adaptor) -> "Encoder | None":
+    """The second model's image tower, if the adaptor takes its view."""
+    if LOOK not in adaptor.class_views:
+        return None
+    from ..networks.encoder import Encoder
+
+    with _blaming(folder, " or ".join(_TOWER)), torch.no_grad():
+        EncoderSettings.model_validate_json((folder / _TOWER[0]).read_bytes())
+        tower = Encoder.load(folder / LOOK)
+        _checked(tower, tower(tower.resize(_blank(tower))))
+    return tower
 
 
 def _read_settings(folder: Path) -> Settings:

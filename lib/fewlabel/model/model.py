@@ -23,7 +23,8 @@ from ..networks.hardware import device
 from ..networks.inference import batch_size, run_batches
 from ..progress import progress
 from .answers import Answers
-from .folder import load_backbone, load_parts, save_model
+from .folder import load_backbone, load_parts, load_tower, save_model
+from .second_look import looked_at
 from .second_opinion import SecondOpinion
 
 
@@ -51,26 +52,40 @@ class Predictions:
 
 
 class Model(nn.Module):
-    def __init__(self, encoder: Encoder, classes: list[str], adaptor: Adaptor, head: Head, second: SecondOpinion):
+    def __init__(
+        self,
+        encoder: Encoder,
+        classes: list[str],
+        adaptor: Adaptor,
+        head: Head,
+        second: SecondOpinion,
+        tower: Encoder | None = None,
+    ):
+        """`tower` is the second model's image tower."""
         super().__init__()
         self.encoder, self.classes, self.adaptor, self.head = encoder, classes, adaptor, head
-        self.second, self.student = second, second.student
+        self.second, self.student, self.tower = second, second.student, tower
         self.eval()
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
         classes, adaptor, head, second = load_parts(Path(folder))
-        return cls(load_backbone(Path(folder), adaptor), classes, adaptor, head, second)
+        return cls(
+            load_backbone(Path(folder), adaptor), classes, adaptor, head, second, load_tower(Path(folder), adaptor)
+        )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """To a new or empty folder, or over an earlier model."""
-        save_model(Path(folder), self.classes, self.encoder, self.adaptor, self.head, self.second)
+        save_model(Path(folder), self.classes, self.encoder, self.adaptor, self.head, self.second, self.tower)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Class probabilities, and whether each image is of no known class, from uint8 N x side x side x 3."""
-        features = self.encoder(self.encoder.resize(pixels))
+        features = self.adaptor.completed(self.encoder(self.encoder.resize(pixels)))
+        if tower := self.tower:
+            first = self.head(self.adaptor(features), features, pixels)
+            features = looked_at(features, first, lambda rows: tower(tower.resize(pixels[rows])))
         embedding = self.adaptor(features)
-        logits = self.head(embedding, pixels)
+        logits = self.head(embedding, features, pixels)
         if student := self.student:
             inputs = pixels if student.encoder else embedding
             logits = self.second.revised(logits, lambda rows: student(student.prepare(inputs[rows]))[1])
@@ -80,7 +95,8 @@ class Model(nn.Module):
     def _for_inference(self) -> "Model":
         second = replace(self.second, student=self.student and self.student.for_inference())
         adaptor, head = deepcopy(self.adaptor), self.head.for_inference()
-        return Model(self.encoder.for_inference(), self.classes, adaptor, head, second).to(device())
+        tower = self.tower and self.tower.for_inference()
+        return Model(self.encoder.for_inference(), self.classes, adaptor, head, second, tower).to(device())
 
     def predict(self, images: Source | Iterable[Source]) -> Predictions:
         """For a folder, a file, a Pillow image or an array, or a list of any of these."""

@@ -12,6 +12,7 @@ from ..matching.calibration import calibrate, calibrated, guessed_rows
 from ..matching.matched import Matched
 from ..networks.classifier import Classifier, Inputs
 from ..storage.arrays import evenly
+from .second_look import margin, redone
 
 TRIAL_IMAGES = 600
 SURE_MARGIN = 13.0
@@ -30,16 +31,11 @@ class SecondOpinion:
 
     def wanted(self, first: Tensor) -> Tensor:
         """The images whose first answer the student could overturn. The rest are not worth its time."""
-        best = first.topk(2).values
-        return (1 - self.blend) * (best[:, 0] - best[:, 1]) < self.blend * SURE_MARGIN
+        return (1 - self.blend) * margin(first) < self.blend * SURE_MARGIN
 
     def revised(self, first: Tensor, ask: Asker) -> Tensor:
         """The final logits. The student is asked only about the rows that need it."""
-        wanted = self.wanted(first)
-        if torch.compiler.is_exporting():  # An exported graph has no room for a choice of rows.
-            return torch.where(wanted[:, None], first.lerp(ask(slice(None)), self.blend), first)
-        rows = wanted.nonzero()[:, 0]
-        return first.index_copy(0, rows, first[rows].lerp(ask(rows), self.blend)) if len(rows) else first
+        return redone(first, self.wanted(first), lambda rows: first[rows].lerp(ask(rows), self.blend))
 
     def revise(self, first: Tensor, embedding: np.ndarray, pixels: np.ndarray | None) -> Tensor:
         """For images whose embedding is known."""

@@ -140,9 +140,9 @@ class Encoder(nn.Module):
             for parameter in groups[layer]:
                 parameter.requires_grad_(False)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, precision: torch.dtype | None = None) -> None:
         write_json(folder / "encoder.json", asdict(self.spec))
-        weights = {name: tensor.cpu().contiguous() for name, tensor in self.network.state_dict().items()}
+        weights = {name: tensor.to("cpu", precision).contiguous() for name, tensor in self.network.state_dict().items()}
         save_file(weights, folder / "weights.safetensors")
 
     @classmethod

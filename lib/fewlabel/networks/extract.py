@@ -25,22 +25,24 @@ VERSION = 1
 COMMIT_EVERY = 64
 
 
-def extract(encoder: Encoder, pixels: np.ndarray, cache: Path | None = None, folder: Path | None = None) -> Features:
+def extract(
+    encoder: Encoder, pixels: np.ndarray, cache: Path | None = None, folder: Path | None = None, what: str = "extract"
+) -> Features:
     """The features of uint8 pixels, N x side x side x 3. The `cache` folder keeps each image's for later calls.
 
     With a `folder` they are written there, as `Features.load` reads them, and stay memory-mapped.
     """
-    with closing(Extractor(encoder, cache)) as extractor:
+    with closing(Extractor(encoder, cache, what)) as extractor:
         return extractor.features(pixels, folder)
 
 
 class Extractor:
     """An encoder made ready for inference, with its cache."""
 
-    def __init__(self, encoder: Encoder, cache: Path | None) -> None:
-        self.encoder = encoder.for_inference()
+    def __init__(self, encoder: Encoder, cache: Path | None, what: str = "extract") -> None:
+        self.encoder, self.what = encoder.for_inference(), what
         self.widths = self.encoder.widths()
-        self.cache = Cache(cache / _cache_name(encoder, self.encoder.hardware)) if cache else None
+        self.cache = Cache(cache / cache_name(encoder, self.encoder.hardware)) if cache else None
         self.embedded = 0
         """How many images this process has not found in the cache."""
 
@@ -86,14 +88,14 @@ class Extractor:
 
     def _embed(self, pixels: np.ndarray, rows: list[int]) -> Iterator[np.ndarray]:
         encoder = self.encoder
-        for batch in run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, np.array(rows), "extract"):
+        for batch in run_rows(lambda batch: encoder(encoder.resize(batch)), pixels, np.array(rows), self.what):
             if not np.isfinite(batch).all():
                 raise UserError(f"{encoder.spec.architecture} gave features that are not finite. Check its weights.")
             self.embedded += len(batch)
             yield from batch
 
 
-def _cache_name(encoder: Encoder, hardware: str) -> str:
+def cache_name(encoder: Encoder, hardware: str) -> str:
     """Named for all that decides an image's features besides its pixels."""
     settings = asdict(replace(encoder.spec, scale=None))  # The scale is already in the pixels.
     causes = [VERSION, settings, encoder.origin, hardware, torch.__version__, timm.__version__]

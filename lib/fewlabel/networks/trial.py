@@ -11,6 +11,7 @@ from ..params import Params
 from .names import BACKBONE, FEATURES, STAGE_WIDTHS
 from .pretrained import untrained_encoder
 from .published import Locate, look_up
+from .siglip import Siglip
 
 
 @torch.random.fork_rng([])
@@ -25,6 +26,8 @@ def try_networks(params: Params, locate: Locate = Path) -> None:
         size = None if extract.size == "auto" else extract.size
         backbone = untrained_encoder(model, side, size, extract.views, extract.int8)
         backbone.widths()
+    if params.look.model:
+        Siglip(params.look.model, locate).fetch()
     trained = {"dam.training": params.dam.training, "match.training": params.match.training, "dymatch": dymatch}
     for key, section in trained.items():
         if (name := section.network) not in (FEATURES, BACKBONE, *STAGE_WIDTHS):  # type: ignore[attr-defined]

@@ -52,7 +52,7 @@ def dam(
     flip: bool = False,
 ) -> Adapted:
     adaptor = fit_adaptor(features, subset.rows, given, structure.styles if params.method == "domains" else None)
-    embedding, domain = adaptor.embed(features.values)
+    embedding, domain = adaptor.embed(features)
     clusters = structure.clusters
     if params.method != "adversarial":
         return Adapted(adaptor, embedding, PseudoLabels(clusters.cluster, np.ones(len(features), np.float32), domain))

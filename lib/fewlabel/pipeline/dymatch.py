@@ -24,7 +24,7 @@ class Trained:
 
 
 def dymatch(
-    adapted: Adapted, matched: Matched, head: Head, given: np.ndarray, params: Dymatch, seed: int, resources: Resources
+    adapted: Adapted, matched: Matched, head: Head, seeded: np.ndarray, params: Dymatch, seed: int, resources: Resources
 ) -> Trained | None:
     """Under torchrun, only the first process gets the result."""
     inputs, student, history = resources.inputs(adapted.embedding), None, {"step": np.empty(0)}
@@ -32,8 +32,8 @@ def dymatch(
         if params.steps:
             student = new_student(inputs, adapted.adaptor, head, params, seed)
             resources.record(student)
-            history = train_student(student, inputs, matched, given, params, seed, resources.checkpoints)
+            history = train_student(student, inputs, matched, seeded, params, seed, resources.checkpoints)
         if ranks.rank():
             return None
-    second, probabilities = consult(student, params.blend, matched, given, inputs)
+    second, probabilities = consult(student, params.blend, matched, seeded, inputs)
     return Trained(second, Answers(probabilities.numpy(), matched.unknown), history)

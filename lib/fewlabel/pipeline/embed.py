@@ -21,6 +21,7 @@ from ..inputs.pack import pack
 from ..inputs.sources import GivenImages, Source
 from ..networks.extract import extract
 from ..networks.pretrained import backbone_encoder
+from ..networks.siglip import Siglip
 from ..params import Params
 from ..storage.pixels import read_pixels
 from .resources import Resources
@@ -41,6 +42,9 @@ def embed_images(images: Source | Iterable[Source] | Listed, params: Params, cac
 def _embed(
     images: Source | Iterable[Source] | Listed, params: Params, cache: Path | None, scratch: Path
 ) -> dict[str, Any]:
+    second = Siglip(params.look.model) if params.look.model else None
+    if second:
+        second.fetch()
     items: Items
     folder = None
     if isinstance(images, str | os.PathLike):
@@ -63,7 +67,7 @@ def _embed(
     return {
         "manifest": Manifest([entry.path for entry in packed.pool], np.array([entry.row for entry in packed.pool])),
         "features": features,
-        "resources": Resources(pixels, encoder),
+        "resources": Resources(pixels, encoder, second=second, cache=cache or scratch),
         "folder": folder and folder.absolute(),
         "skipped": packed.skipped,
         "own_labels": {entry.path: entry.label for entry in packed.pool if entry.label},

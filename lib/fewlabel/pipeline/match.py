@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from ..clustering.subset import Subset
+from ..features.names import Names
 from ..features.views import OBJECT, Features
 from ..matching.lidam import match_by_vote
 from ..matching.matching import Matching
@@ -19,13 +20,14 @@ def match(
     subset: Subset,
     adapted: Adapted,
     given: np.ndarray,
+    names: Names,
     params: Match,
     seed: int,
     resources: Resources,
     flip: bool = False,
 ) -> Matching:
     embedding = torch.from_numpy(adapted.embedding)
-    matching = Matching(embedding, features.view(OBJECT), neighbours, subset.rows, given, params.rounds)
+    matching = Matching(embedding, features.view(OBJECT), neighbours, subset.rows, given, names, params.rounds)
     if params.method == "graph":
         return matching
     if params.method == "probe":
@@ -33,12 +35,12 @@ def match(
     inputs, network = resources.inputs(adapted.embedding), params.training.network
 
     def classifier_d() -> Classifier:
-        classifier = inputs.classifier(network, int(given.max()) + 1)
+        classifier = inputs.classifier(network, int(names.seeded.max()) + 1)
         resources.record(classifier)
         return classifier
 
     values = inputs.of(network)
     trained = match_by_vote(
-        classifier_d, values, adapted.pseudo, subset.source, given, params, seed, resources.checkpoints, flip
+        classifier_d, values, adapted.pseudo, subset.source, names.seeded, params, seed, resources.checkpoints, flip
     )
     return matching.by_classifier(trained, values)

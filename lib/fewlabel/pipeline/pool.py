@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from ..clustering.structure import Structure, find_structure_apart
 from ..clustering.subset import Subset, select_subset
 from ..errors import UserError, notice
-from ..features.partial import with_partial_view
-from ..features.views import OBJECT, Features
+from ..features.names import Names
+from ..features.partial import PartialView
+from ..features.views import LOOK, OBJECT, Features
 from ..inputs.items import Listed
 from ..inputs.labels import given_labels
 from ..inputs.manifest import Manifest
@@ -45,6 +46,8 @@ class Pool:
     """The labels that came with the images, such as from class folders."""
     structures: dict[int | None, Structure] = field(default_factory=dict)
     """Those found so far, by number of clusters."""
+    seen: PartialView | None = None
+    """What the second model saw, in a pool that `look` gave."""
 
     @classmethod
     def from_images(
@@ -97,7 +100,12 @@ class Pool:
             raise UserError(f"{lacking[0]} is not an image of the pool. `pool.paths` lists them.")
         rows = np.array([self.manifest.row_of[str(path)] for path in vectors], np.int64)
         values = np.array([np.asarray(vector) for vector in vectors.values()], np.float32)
-        return replace(self, features=with_partial_view(self.features, name, rows, values), structures={})
+        if name in self.features.widths or name == LOOK:
+            raise UserError(f"There is already a view called {name!r}.")
+        if values.ndim != 2 or len(rows) < 2 or not np.isfinite(values).all():
+            raise UserError(f"The view {name!r} needs one finite vector for each of its images, and at least two.")
+        view = PartialView.fit(self.features.values, rows, values)
+        return replace(self, features=self.features.adding(name, view), structures={}, seen=None)
 
     def prepare(self, classes: int = 2) -> tuple[Structure, Subset]:
         """The stages `cluster` and `subset`. The neighbours are searched for once, whatever the classes."""
@@ -114,28 +122,64 @@ class Pool:
         rows = pick_typical(self.features, count, np.empty(0, np.int64), self.params.seed)
         return [self.manifest.names[row] for row in rows]
 
-    def fit(self, labels: Mapping[Any, Any] | Where, classes: Sequence[str] | None = None) -> Result:
-        """Label every image, from a class by path or a label sheet. `classes` are the only ones allowed, in order."""
+    def fit(
+        self, labels: Mapping[Any, Any] | Where, classes: Sequence[str] | Mapping[str, str] | None = None
+    ) -> Result:
+        """Label every image, from a class by path or a label sheet.
+
+        `classes` are the only ones allowed, in order. They may map to descriptions, and need no labels.
+        """
         chosen = given_labels(
             self.manifest,
             Path(labels) if isinstance(labels, str | os.PathLike) else labels,
             skipped=[path for path, _ in self.skipped],
             images=self.folder,
+            named=[str(name) for name in (self.params.labels.classes or () if classes is None else classes)],
             advice="`pool.suggest(20)` gives images to label.",
         )
         for note in chosen.notes:
             notice(note)
         chosen = chosen if classes is None else chosen.ordered([str(name) for name in classes])
-        return self.fit_rows(chosen.given, chosen.classes)
+        pool = self
+        if isinstance(classes, Mapping):
+            described = self.params.labels.model_copy(update={"classes": {str(k): v for k, v in classes.items()}})
+            pool = replace(self, params=self.params.model_copy(update={"labels": described}))
+        return pool.look(chosen.given, chosen.classes).fit_rows(chosen.given, chosen.classes)
+
+    def look(self, given: np.ndarray, classes: list[str]) -> Self:
+        """The stage `look`: this pool, with what the second model sees for these labels, if there is one."""
+        if not self.resources.second:
+            return self
+        from .look import look
+
+        texts = self.params.labels.texts(classes)
+        seen = look(
+            self.features, *self.prepare(len(classes)), given, texts, self.params.k, self.params.seed, self.resources
+        )
+        return replace(self, seen=seen)
+
+    def search(self, text: str) -> np.ndarray:
+        """Each distinct image's similarity to a text, in a pool that `look` gave."""
+        if not (self.seen and self.resources.second):
+            raise UserError("A search by text needs the second model to have looked. Check look.model.")
+        from .look import text_vectors
+
+        vector = text_vectors([text], self.resources.second, self.resources.cache)
+        return self.seen.projected(self.features.values, vector.T)[:, 0]
 
     def fit_rows(self, given: np.ndarray, classes: list[str]) -> Result:
-        """From a class number for each distinct image, or a code of `inputs.answers`. Every class must occur."""
-        (structure, subset), params = self.prepare(len(classes)), self.params
-        flip = params.dymatch.flip
-        adapted = dam(self.features, structure, subset, given, params.dam, params.seed, self.resources, flip)
-        matching = match(
-            self.features, structure.neighbours, subset, adapted, given, params.match, params.seed, self.resources, flip
-        )
+        """From a class number for each distinct image, or a code of `inputs.answers`. It looks at no new image."""
+        (structure, subset), params, resources = self.prepare(len(classes)), self.params, self.resources
+        if self.seen and resources.second:
+            from .look import read_names
+
+            features, texts = self.features.adding(LOOK, self.seen), params.labels.texts(classes)
+            names = read_names(features, self.seen, given, texts, resources.second, resources.cache)
+        else:
+            features, names = self.features, Names.unread(given, classes)
+        rest = params.seed, resources, params.dymatch.flip
+        adapted = dam(features, structure, subset, names.seeded, params.dam, *rest)
+        matching = match(features, structure.neighbours, subset, adapted, given, names, params.match, *rest)
         return Result(self, classes, given, structure.clusters, adapted, matching)
 
 

@@ -11,6 +11,7 @@ from ..networks.classifier import Classifier, Inputs
 
 if TYPE_CHECKING:
     from ..networks.encoder import Encoder
+    from ..networks.siglip import Siglip
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Resources:
     checkpoints: Path | None = None
     record: Callable[[Classifier], None] = lambda classifier: None
     """Is shown each network before it is trained."""
+    second: "Siglip | None" = None
+    """The model of `look`."""
+    cache: Path | None = None
 
     def inputs(self, embedding: np.ndarray) -> Inputs:
         return Inputs(embedding, self.pixels, self.backbone, self.locate)

@@ -103,7 +103,13 @@ class Result:
         """The stage `dymatch`."""
         matching, params = self.matching, self.pool.params
         trained = dymatch(
-            self.adapted, matching.matched, matching.head, self.given, params.dymatch, params.seed, self.pool.resources
+            self.adapted,
+            matching.matched,
+            matching.head,
+            matching.labelled.given,
+            params.dymatch,
+            params.seed,
+            self.pool.resources,
         )
         assert trained
         return trained
@@ -137,7 +143,9 @@ class Result:
         if (backbone := self.pool.resources.backbone) is None:
             raise UserError("A pool of features has no model of images. Use FewLabelClassifier for new vectors.")
         encoder = backbone if isinstance(backbone, Encoder) else backbone()
-        return Model(encoder, self.classes, self.adapted.adaptor, self.matching.head, self.trained.second)
+        second = self.pool.resources.second if self.pool.seen else None
+        tower = second.image_tower(encoder.spec.side) if second else None
+        return Model(encoder, self.classes, self.adapted.adaptor, self.matching.head, self.trained.second, tower)
 
     def table(self) -> dict[str, Any]:
         """The columns of predictions.csv by name, as `pandas.DataFrame` takes them."""

@@ -1,5 +1,6 @@
 # DYMatch alone, from scratch, as in its paper's CIFAR-10 and SVHN tables at 4 labels per class.
 # CIFAR-100 uses wrn-28-8, and STL-10 wrn-37-2 at size 96. With more labels, loss_weight is 2.
+look: {model: null}
 dymatch:
   network: wrn-28-2
   size: 32

@@ -3,6 +3,7 @@ k: 500
 backbone: resnet152.tv_in1k # torchvision's first ImageNet weights; the bare names are timm's retrained ones
 extract: {views: false}
 cluster: {count: classes}
+look: {model: null}
 dam:
   method: adversarial
   training: {network: resnet50.tv_in1k, steps: 2000, lr: 0.001}

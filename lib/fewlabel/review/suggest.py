@@ -29,7 +29,7 @@ def pick_helpful(
     per_class = (given >= 0).sum() / logits.shape[1]
     covering = int(np.ceil(count * max(constants.LEAST_COVER, 1 - per_class / constants.COVER_LABELS)))
     rows = np.fromiter(islice(Coverage(embedding, taken, covering, seed).picks(), covering), np.int64)
-    by_doubt = np.argsort(_margins(logits), kind="stable")
+    by_doubt = np.argsort(margins(logits), kind="stable")
     by_doubt = by_doubt[~np.isin(by_doubt, np.union1d(taken, rows))][: 3 * (count - len(rows))]
     return np.concatenate([rows, by_doubt[_varied(np.asarray(embedding[by_doubt]), count - len(rows))]])
 
@@ -39,7 +39,7 @@ def _check(count: int) -> None:
         raise UserError(f"One round suggests 1 to 2,000 images, not {count!r}.")
 
 
-def _margins(logits: np.ndarray) -> np.ndarray:
+def margins(logits: np.ndarray) -> np.ndarray:
     """How far each row's best class is ahead of its second."""
     return np.concatenate([np.ptp(np.sort(logits[rows])[:, -2:], axis=1) for rows in pieces(len(logits), 8192)])
 

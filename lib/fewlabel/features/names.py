@@ -1,0 +1,71 @@
+"""What the classes' names say about each image: Eq. 10 of docs/method.md."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .. import constants
+from ..errors import UserError
+from ..inputs.answers import UNLABELLED
+from ..storage.arrays import Arrays
+from .partial import PartialView
+
+PROMPTS = ("{}", "a photo of a {}.")
+
+
+def prompts(text: str) -> list[str]:
+    """`AnnualCrop` and `annual_crop` are both read as two words."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_/\s]+", " ", text).strip().lower()
+    return [prompt.format(words) for prompt in PROMPTS]
+
+
+@dataclass(frozen=True)
+class Names(Arrays):
+    scores: np.ndarray
+    """For each image and class, with a spread of 1. There are no columns if there is no second model."""
+    weight: np.ndarray
+    bias: np.ndarray
+    """The scores are the second model's view times `weight`, plus `bias`."""
+    seeded: np.ndarray
+    """The given labels, and for each class that has none, stand-ins: the images that best fit its name."""
+
+    @classmethod
+    def unread(cls, given: np.ndarray, classes: list[str]) -> Self:
+        if lacking := [classes[index] for index in _without_labels(given, len(classes))]:
+            raise UserError(
+                f"No image has the class {', '.join(map(repr, lacking[:20]))}. Every class needs at least one label, "
+                "unless look.model names a second model, which reads the classes' names."
+            )
+        zeros = np.zeros((1, len(classes)), np.float32)
+        return cls(np.empty((len(given), 0), np.float32), zeros, zeros[0], given)
+
+    @classmethod
+    def read(cls, backbone: np.ndarray, view: PartialView, texts: np.ndarray, given: np.ndarray) -> Self:
+        """`texts` has the second model's vector for each class."""
+        weight = (texts - texts.mean(axis=0)).T
+        scores = view.projected(backbone, weight)
+        mean = scores.mean(axis=0, dtype=np.float64).astype(np.float32)  # Some words are nearer to every image.
+        spread = float((scores - mean).std()) + 1e-12
+        scores = (scores - mean) / spread
+        free = view.rows[given[view.rows] == UNLABELLED]
+        return cls(scores, weight / spread, -mean / spread, _seeded(scores, free, given))
+
+
+def _seeded(scores: np.ndarray, free: np.ndarray, given: np.ndarray) -> np.ndarray:
+    seeded, lacking = given.copy(), _without_labels(given, scores.shape[1])
+    if len(lacking) > len(free):
+        raise UserError(f"{len(lacking):,} classes have no label, and only {len(free):,} images could be of them.")
+    second, first = np.sort(scores[free])[:, -2:].T[..., None]
+    lead = scores[free] - np.where(scores[free] == first, second, first)  # Over the best other class.
+    for turn in range(constants.ENOUGH_LABELS):
+        for label in lacking:
+            best = lead[:, label].argmax()
+            if not turn or lead[best, label] > 0:
+                seeded[free[best]], lead[best] = label, -np.inf
+    return seeded
+
+
+def _without_labels(given: np.ndarray, classes: int) -> np.ndarray:
+    return np.setdiff1d(np.arange(classes), given)
