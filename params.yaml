@@ -35,7 +35,7 @@ dymatch:
   network: backbone # features, backbone, a timm model, wrn-28-2, wrn-28-8 or wrn-37-2
   size: 112 # its input, in pixels
   blocks: 6 # the top blocks to train; null trains everything
-  steps: 80
+  steps: auto # 80, or none if matching expects 90% right already
   labelled: 4 # images per step
   unlabelled: 24
   optimizer: adamw # adamw or sgd

@@ -18,7 +18,8 @@ def app(run: Run) -> Metrics:
         Names.unread(given, classes).save(run.out / "names.safetensors")
         return {"seen": 0}
 
-    from fewlabel.pipeline.look import look, read_names  # torch and timm take seconds to import.
+    from fewlabel.networks.extract import cache_name  # torch and timm take seconds to import.
+    from fewlabel.pipeline.look import look, read_names
 
     from .project.training import resources
 
@@ -32,4 +33,5 @@ def app(run: Run) -> Metrics:
     tower = means.second.image_tower(means.pixels.shape[1])
     print(f"{run.params.look.model} looked at {len(view.rows):,} of {len(features):,} images.")
     run.facts |= {"device": tower.hardware, "weights": {"name": run.params.look.model, "sha256": tower.origin}}
+    run.facts["cache"] = cache_name(tower, tower.hardware)
     return {"seen": len(view.rows)}

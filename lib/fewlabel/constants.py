@@ -22,7 +22,7 @@ WIDTH = 384
 # The graph
 DEGREE = 10
 """Each image's neighbours."""
-REACH, STEPS = 0.85, 4
+REACH, STEPS = 0.93, 8
 """How much of a smoothed vector comes from the neighbours, and from how many hops away."""
 
 # The prior
@@ -44,7 +44,7 @@ EVENNESS_POWER = 4
 # Matching
 SHARPNESS = 10.0
 """The logit that the classifier gives to a class's typical member."""
-ANCHOR, ANCHOR_WITHOUT_TRUST = 0.5, 3.0
+ANCHOR, ANCHOR_WITHOUT_TRUST = 0.8, 3.0
 """The prior's weight. Rounds drift to the pool's strongest split, which without trust is not the classes."""
 LOGISTIC_PENALTY = 0.02
 """Of the logistic probe."""
@@ -68,6 +68,10 @@ SURE_WITHOUT_LOOK = 12.0
 """The lead of its best logit at which a new image needs no second look."""
 NAME_SHARPNESSES = (0, 0, 0.5, 1, 2, 3, 4, 6)
 """Equally likely before any label is seen. Names often mean nothing."""
+
+# DYMatch
+DYMATCH_STEPS, LITTLE_TO_GAIN = 80, 0.9
+"""`dymatch.steps: auto` is about a minute on two cores, or none if at least this accuracy is expected already."""
 
 # Suggestions
 COVER_LABELS, LEAST_COVER = 8, 0.2

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from . import constants
 from .errors import UserError
 
 Count = Annotated[int, Field(gt=0, strict=True)]
@@ -97,7 +98,7 @@ class Dymatch(Section):
     network: str
     size: Pixels
     blocks: Count | None
-    steps: Steps
+    steps: Steps | Literal["auto"]
     labelled: Count
     unlabelled: Count
     optimizer: Literal["adamw", "sgd"]
@@ -110,6 +111,11 @@ class Dymatch(Section):
     guidance: Guidance
     blend: Share
     torchrun: str | None
+
+    @property
+    def budget(self) -> int:
+        """The steps, if it trains at all."""
+        return constants.DYMATCH_STEPS if self.steps == "auto" else self.steps
 
 
 class Report(Section):

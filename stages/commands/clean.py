@@ -44,10 +44,10 @@ def _check_no_stage_runs(project: Project) -> None:
 
 
 def _old_caches(project: Project) -> list[Path]:
-    folder, record = project.side / "cache", project.data / "extract" / RECORD
-    # Until `extract` has finished once, any cache of features may be the one that it resumes from.
-    features = read_json(record).get("cache") if record.exists() else None
-    current = (pixel_cache(folder).name, features or "features-")
+    folder, records = project.side / "cache", [project.data / stage / RECORD for stage in ("extract", "look")]
+    # Until these stages have finished once, any cache of features may be one that they resume from.
+    features = [read_json(record).get("cache") if record.exists() else "features-" for record in records]
+    current = (pixel_cache(folder).name, "texts-", features[0] or "features-", *filter(None, features))
     return [path for path in folder.glob("*") if not path.name.startswith(current)]
 
 

@@ -106,7 +106,7 @@ def test_numbers_that_yaml_reads_as_text_are_numbers():
 
 def test_presets_hold_the_published_settings():
     assert PRESETS == ["best", "dymatch-paper", "fast", "paper"]
-    assert load_params(preset("best")).dymatch.steps > load_params().dymatch.steps
+    assert load_params(preset("best")).dymatch.steps > load_params().dymatch.budget
     for name in ("paper", "dymatch-paper"):
         params = load_params(preset(name)).dymatch
         assert (params.optimizer, params.lr, params.weight_decay) == ("sgd", 0.02, 1e-3)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import constants
 from ..matching.head import Head
 from ..matching.matched import Matched
 from ..model.answers import Answers
@@ -29,7 +30,7 @@ def dymatch(
     """Under torchrun, only the first process gets the result."""
     inputs, student, history = resources.inputs(adapted.embedding), None, {"step": np.empty(0)}
     with ranks.joined():
-        if params.steps:
+        if matched.accuracy < constants.LITTLE_TO_GAIN if params.steps == "auto" else params.steps:
             student = new_student(inputs, adapted.adaptor, head, params, seed)
             resources.record(student)
             history = train_student(student, inputs, matched, seeded, params, seed, resources.checkpoints)

@@ -20,7 +20,7 @@ ALIGNMENT_IMAGES_PER_CLASS = 50
 
 
 def schedule(params: Dymatch, seed: int) -> Schedule:
-    return Schedule("dymatch", params.steps, params.lr, seed, params.optimizer, params.weight_decay)
+    return Schedule("dymatch", params.budget, params.lr, seed, params.optimizer, params.weight_decay)
 
 
 class DyMatch(Objective):
