@@ -22,7 +22,7 @@ from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 from fewlabel.features.views import OBJECT, Features, unit
 from fewlabel.inputs.truth import scored_rows
 from fewlabel.model.answers import answer
-from fewlabel.model.folder import load_parts
+from fewlabel.model.folder import load_parts, load_tower
 from fewlabel.params import overlay, preset
 from fewlabel.review.scores import calibration_error
 from fewlabel.stages.project.layout import STAGES
@@ -135,7 +135,8 @@ def model_scores(data: Path) -> dict[str, float]:
     """What `report` would give, without the time that its page takes."""
     features, (rows, truth) = Features.load(data / "extract" / "test"), hidden_truth(data)
     _, adaptor, head, second = load_parts(data / "dymatch" / "model")
-    answers = answer(adaptor, head, second, features, read_pixels(data / "ingest", "test")).answers
+    tower = load_tower(data / "dymatch" / "model", adaptor)
+    answers = answer(adaptor, head, second, features, read_pixels(data / "ingest", "test"), tower).answers
     right = answers.probabilities[rows].argmax(axis=1) == truth
     error = calibration_error(answers.probabilities[rows].max(axis=1), right)
     return {"accuracy": float(right.mean()), "calibration_error": error}

@@ -9,6 +9,7 @@ from fewlabel.adaptation.pseudo_labels import PseudoLabels
 from fewlabel.clustering.clusters import Clusters
 from fewlabel.clustering.subset import Subset
 from fewlabel.errors import UserError
+from fewlabel.features.partial import PartialView
 from fewlabel.inputs.answers import NOT_CLASSES
 from fewlabel.inputs.manifest import Manifest
 from fewlabel.inputs.tables import read_csv
@@ -52,6 +53,7 @@ def tell_story(image: str) -> None:
         "labels": f"given as {said[given[row]]}" if given[row] in said else "none given",
         "cluster": f"cluster {clusters.cluster[row]}, rank {clusters.rank[row] + 1} of {size} from its centre",
         "subset": "in the source" if row in subset.source else "in the target" if row in subset.target else "not in it",
+        **_look(data / "look" / "view.safetensors", row),
         "dam": f"domain {pseudo.domain[row]}, pseudo-label {pseudo.cluster[row]}"
         + f"; a probe says {verdict(probed)}" * (len(named) > 1),
         "match": verdict(first[row]),
@@ -64,6 +66,12 @@ def tell_story(image: str) -> None:
     similarities, order = (embedding[others] @ embedding[row]).topk(min(NEAREST, len(others)))
     for similarity, other in zip(similarities.tolist(), others[order].tolist(), strict=True):
         print(f"  {similarity:5.2f}  {classes[given[other]]}  {pool.names[other]}")
+
+
+def _look(view: Path, row: int) -> dict[str, str]:
+    if not view.exists():
+        return {}
+    return {"look": "seen by the second model" if row in PartialView.load(view).rows else "not seen, so inferred"}
 
 
 def _find(image: str, pool: Manifest, ingest: Path, images: Path) -> str:

@@ -45,14 +45,7 @@ def _test_split(run: Run, test: Manifest, probes: Probes | None, pool: Images) -
     run.facts["device"] = describe_device(second.student is not None and second.student.int8)
     features, pixels = Features.load(run.data / "extract" / "test"), read_pixels(run.data / "ingest", "test")
     tower = load_tower(run.data / "dymatch" / "model", adaptor)
-
-    def see(rows: np.ndarray) -> np.ndarray:
-        from fewlabel.networks.extract import extract  # timm takes seconds to import.
-
-        assert tower
-        return extract(tower, pixels[rows], run.caches, what="look").values
-
-    answered = answer(adaptor, head, second, features, pixels, see if tower else None)
+    answered = answer(adaptor, head, second, features, pixels, tower, run.caches)
     earlier = probes.labels(features, answered.embedding) if probes else {}
     earlier["match"] = answered.matched_logits.argmax(axis=1)
     truth = Truth.named(*scored_rows(run.data / "ingest", "test"), classes)

@@ -1,7 +1,7 @@
 """The finished model's answers for images whose features are known."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..storage.arrays import Arrays
 if TYPE_CHECKING:  # Reading stored answers should not cost the seconds that torch takes to import.
     from ..adaptation.adaptor import Adaptor
     from ..matching.head import Head
+    from ..networks.encoder import Encoder
     from .second_opinion import SecondOpinion
 
 
@@ -37,17 +38,22 @@ def answer(
     second: "SecondOpinion",
     features: Features,
     pixels: np.ndarray | None,
-    see: Callable[[np.ndarray], np.ndarray] | None = None,
+    tower: "Encoder | None" = None,
+    cache: Path | None = None,
 ) -> Answered:
-    """`see` gives the second model's view of some rows."""
+    """`tower` is the second model's image tower, whose outputs the `cache` folder keeps."""
     import torch
 
     from .second_look import looked_at
 
     values, embedding = adaptor.completed(torch.tensor(features.values)), torch.from_numpy(adaptor.embed(features)[0])
-    if see:
-        first = head.logits(embedding, values, pixels)
-        values = looked_at(values, first, lambda rows: torch.from_numpy(see(rows.numpy())))
+    if tower and pixels is not None:
+        from ..networks.extract import extract
+
+        def see(rows: torch.Tensor) -> torch.Tensor:
+            return torch.from_numpy(extract(tower, pixels[rows.numpy()], cache, what="look").values)
+
+        values = looked_at(values, head.logits(embedding, values, pixels), see)
         embedding = adaptor(values)
     first = head.logits(embedding, values, pixels)
     probabilities = second.probabilities(second.revise(first, embedding.numpy(), pixels))
