@@ -2,22 +2,30 @@
 
 python benchmarks/app.py actions SETS/eurosat SETS/mri --cache CACHE
 python benchmarks/app.py latency SETS/cifar10 SETS/cifar100 --cache CACHE
+python benchmarks/app.py scale SETS/clothes
 """
 
+import shutil
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import typer
-from projects import configure
+from projects import configure, fewlabel
 
 from fewlabel import Pool
 from fewlabel.app.grids import Query, grid
 from fewlabel.app.workspace import Workspace
-from fewlabel.inputs.tables import read_csv
+from fewlabel.features.views import Features
+from fewlabel.inputs.manifest import Manifest
+from fewlabel.inputs.tables import read_csv, write_csv
 from fewlabel.params import preset
 from fewlabel.stages.project.home import ProjectHome
 from fewlabel.stages.project.layout import Project
@@ -26,6 +34,14 @@ SCREEN = 32
 """The tiles in a window of 1280 x 800."""
 FIRST_LABELS = 4
 """Per class, given one at a time before any grid."""
+SCROLL = """async (from) => {
+  const tiles = document.querySelector(".tiles");
+  tiles.scrollTop = from * tiles.scrollHeight;
+  for (let frame = 0; frame < 120; frame++) {
+    tiles.scrollTop += 40;
+    await new Promise(requestAnimationFrame);
+  }
+}"""
 app = typer.Typer()
 
 
@@ -97,19 +113,71 @@ def actions(sets: list[Path], cache: Path = typer.Option(), seeds: int = 1) -> N
 
 
 @app.command()
-def latency(sets: list[Path], cache: Path = typer.Option(), answers: int = 7) -> None:  # noqa: B008
-    """Medians, as seconds on the clock and, in brackets, of CPU time."""
+def latency(sets: list[Path], cache: Path = typer.Option(), images: int = 10_000, answers: int = 5) -> None:  # noqa: B008
+    """Medians, as seconds on the clock and, in brackets, of CPU time. A smaller set is repeated, with noise."""
     print("| Set | Images | Labels | Saved | New guesses | New queue |")
     for folder in sets:
-        pool = Pool.from_images(folder / "pool", "fast", cache)
-        with session(folder, pool) as user:
-            user.workspace.learner.assessing.stop()
-            for count in (FIRST_LABELS * len(set(user.truth)), len(pool) // 4):
-                free = user.workspace.images.shuffled[user.workspace.snapshot().open[user.workspace.images.shuffled]]
-                user.answer(free[: max(1, count - user.seen)].tolist())
-                times = np.median([_time_answer(user) for _ in range(answers)], axis=0)
-                cells = " | ".join(f"{clock:.2f} ({cpu:.2f})" for clock, cpu in times)
-                print(f"| {folder.name} | {len(pool):,} | {count:,} | {cells} |", flush=True)
+        small = Pool.from_images(folder / "pool", "fast", cache)
+        with TemporaryDirectory() as root:
+            paths, values = _repeat(folder, Path(root), images), small.features.values
+            vectors = values[[small.manifest.row_of[path.partition("-")[2]] for path in paths]]
+            vectors += 0.3 * values.std(axis=0) * np.random.default_rng(0).standard_normal(vectors.shape, np.float32)
+            pool = Pool(Manifest(paths, np.arange(images)), Features(vectors, small.features.widths), small.params)
+            with session(Path(root), pool) as user:
+                user.workspace.learner.assessing.stop()
+                for count in (FIRST_LABELS * len(set(user.truth)), images // 4):
+                    order = user.workspace.images.shuffled
+                    user.answer(order[user.workspace.snapshot().open[order]][: count - user.seen].tolist())
+                    times = np.median([_time_answer(user) for _ in range(answers)], axis=0)
+                    cells = " | ".join(f"{clock:.2f} ({cpu:.2f})" for clock, cpu in times)
+                    print(f"| {folder.name} | {images:,} | {count:,} | {cells} |", flush=True)
+
+
+@app.command()
+def scale(folder: Path, images: int = 100_000) -> None:
+    """In Chromium, on a new project of links to the set's photos."""
+    from playwright.sync_api import sync_playwright
+
+    with TemporaryDirectory() as root, sync_playwright() as playwright:
+        _repeat(folder, Path(root), images)
+        fewlabel("init", "project", "--images", "pool", "--preset", "fast", cwd=Path(root))
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(120_000)
+        started, command = time.perf_counter(), [sys.executable, "-m", "fewlabel.stages", "label", "--no-browser"]
+        with subprocess.Popen(command, cwd=Path(root, "project"), stdout=subprocess.PIPE, text=True) as server:
+            try:
+                page.goto(server.stdout.readline().split()[-1])
+                page.wait_for_selector(".frame img")
+                print(f"{images:,} images: the first appears after {time.perf_counter() - started:.1f} s.")
+                page.click("nav >> text=Review")
+                page.wait_for_selector(".tile")
+                devtools = page.context.new_cdp_session(page)
+                devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+                for part in range(4):
+                    before = _metrics(devtools)
+                    page.evaluate(SCROLL, part / 4)
+                    after = _metrics(devtools)
+                    work = 1000 * (after["TaskDuration"] - before["TaskDuration"]) / 120
+                    memory = f"{after['JSHeapUsedSize'] / 1e6:.1f} MB of heap, {after['Nodes']:.0f} nodes"
+                    print(f"From {part / 4:.0%}: {work:.1f} ms of CPU time a frame; {memory}.")
+            finally:
+                server.terminate()
+
+
+def _metrics(devtools: Any) -> dict[str, float]:
+    devtools.send("HeapProfiler.collectGarbage")
+    return {metric["name"]: metric["value"] for metric in devtools.send("Performance.getMetrics")["metrics"]}
+
+
+def _repeat(folder: Path, root: Path, count: int) -> list[str]:
+    """A set of `count` links to another's images."""
+    lines, rows = read_csv(folder / "pool-truth.csv"), []
+    (root / "pool").mkdir()
+    for number, line in zip(range(count), cycle(lines)):
+        rows.append((f"{number:06}-{line['path']}", line["label"]))
+        (root / "pool" / rows[-1][0]).symlink_to(folder.resolve() / "pool" / line["path"])
+    write_csv(root / "pool-truth.csv", ("path", "label"), rows)
+    return [path for path, _ in rows]
 
 
 def _time_answer(user: User) -> np.ndarray:

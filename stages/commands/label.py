@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 import webbrowser
@@ -31,6 +32,10 @@ def label(port: int, browser: bool) -> None:
         remove(scratch)  # What a killed server left.
         scratch.mkdir(mode=0o700)
         tempfile.tempdir = str(scratch)  # The decoded pool is too large for a /tmp that is kept in memory.
+        for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):  # These too stop a running pipeline.
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+        # Joblib's tracker frees what `_exit_at_once` leaves, and would warn of it.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         home = ProjectHome(project, scratch)
         with closing(Workspace(home, home.images)) as workspace, suppress(KeyboardInterrupt):
             server = Server(workspace, listener)

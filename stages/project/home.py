@@ -27,7 +27,7 @@ from .layout import Project
 from .params_file import read_commented, write_commented
 from .programs import environment
 from .safekeeping import keep_check_safe, keep_safe
-from .sheet import take_over
+from .sheet import take_over, write_sheet
 
 if TYPE_CHECKING:
     from fewlabel.pipeline.pool import Pool
@@ -60,7 +60,9 @@ class ProjectHome:
         file = project.locate(name if name.lower().endswith(".csv") else "labels.csv").resolve()
         project.check_apart("labels.sheet", file)
         keep_safe(project, name)
-        take_over(project, file, self._read, self._own_labels)
+        sheet = take_over(project, file, self._read, self._own_labels)
+        if not file.exists():
+            write_sheet(project, sheet, file)
         return Record(file, self._read, partial(keep_safe, project, str(file)))
 
     def open_pool(self, items: Listed) -> "Pool":
@@ -79,7 +81,8 @@ class ProjectHome:
 
     def check(self) -> tuple[CheckRecord, Record] | None:
         project = self._project
-        if not (name := project.params().report.check) or not (drawn := read_check(project)):
+        name, ingested = project.params().report.check, (project.data / "ingest").exists()
+        if not (name and ingested and (drawn := read_check(project))):
             return None
         if name not in self._checks:
             file = project.locate(name).resolve()
@@ -98,8 +101,6 @@ class ProjectHome:
         match task.kind:
             case "run":
                 return [repro]
-            case "join":
-                return [[*ours, "check", "--join"]]
             case "check":
                 last, needs = [*ours, "check", "-n", str(task.count)], "dymatch"
             case "sort":

@@ -14,7 +14,7 @@ from fewlabel.inputs.tables import read_csv
 from fewlabel.stages.project.layout import Project
 from fewlabel.storage.files import read_json
 
-LONG = 600_000
+LONG = 300_000
 
 
 @pytest.fixture

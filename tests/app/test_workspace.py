@@ -6,7 +6,7 @@ from threading import Event
 
 import numpy as np
 import pytest
-from jobs import change, new_project
+from jobs import change, cli, new_project, run_stages
 from PIL import Image
 from serving import Home, serving, until
 
@@ -112,6 +112,27 @@ def test_classes_are_renamed_merged_and_removed_in_place_and_all_is_undone(folde
             app.post("undo")
         assert (app.labels(), app.keys()) == (before, keys)
         assert Project(folder).params().labels.classes == described | {"=two": None, "NA": None}
+
+
+def test_a_check_takes_a_new_class_and_its_answers_stay_apart_until_they_are_joined(project, job):
+    shutil.copy(job / "labels.csv", project)
+    run_stages(change(project, {"labels": {"sheet": "labels.csv"}}), "labels")
+    cli(project, "check", "-n", 5)
+    with serving(project) as app:
+        before, sample = app.labels(), app.get("check/sample")
+        answers = dict(zip((image["path"] for image in sample), ("one", "bird", "(none)"), strict=False))
+        for path, word in answers.items():
+            app.post("check/answer", [app.number[path], "", word])
+        standing = app.get("standing")
+        assert (standing["current"], standing["waiting"], standing["verdict"]["new_classes"]) == (True, 2, ["bird"])
+        assert (app.labels(), app.labels(project / "check.csv")) == (before, answers)
+        assert not set(answers) & set(paths_of(app, show="both"))
+        app.post("check/join")
+        assert (app.labels(), app.get("standing")["current"]) == (before | answers, False)
+        assert app.client.get("download/predictions.csv").status_code == 409
+        app.post("undo")
+        app.post("classes", {"old": "one", "new": "uno"})
+        assert app.labels()[sample[0]["path"]] == "uno"
 
 
 def test_a_name_that_would_spoil_the_sheet_is_refused(app):

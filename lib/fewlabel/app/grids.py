@@ -44,7 +44,9 @@ def percents(snapshot: Snapshot, probabilities: np.ndarray) -> np.ndarray:
 
 def _choose(snapshot: Snapshot, query: Query) -> tuple[np.ndarray, dict[str, Any]]:
     said, guesses = snapshot.said, snapshot.guesses
-    shown = {"guessed": snapshot.open, "labelled": snapshot.shown & ~snapshot.open, "both": snapshot.shown}[query.show]
+    shown = {"guessed": snapshot.open, "labelled": snapshot.labelled, "both": snapshot.open | snapshot.labelled}[
+        query.show
+    ]
     about: dict[str, Any] = {}
     match query.kind:
         case "suspect":

@@ -19,7 +19,7 @@ Output = Literal["predictions.csv", "report.html"]
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["run", "check", "join", "sort"]
+    kind: Literal["run", "check", "sort"]
     count: int = 100
     to: str = "sorted"
     min_confidence: float = 0

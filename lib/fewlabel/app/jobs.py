@@ -5,7 +5,6 @@ import re
 import signal
 import subprocess
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from threading import Lock, Thread
 from typing import Any
@@ -17,8 +16,8 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Jobs:
-    def __init__(self, home: Home, ended: Callable[[], None]) -> None:
-        self._home, self._ended, self._lock = home, ended, Lock()
+    def __init__(self, home: Home) -> None:
+        self._home, self._lock = home, Lock()
         self._process: subprocess.Popen[str] | None = None
         self._lines: deque[str] = deque(maxlen=40)
         self._kind, self._status, self._number, self._stopping = "", "", 0, False
@@ -49,7 +48,6 @@ class Jobs:
         succeeded = False
         try:
             succeeded = all(map(self._call, self._home.commands(task)))
-            self._ended()
         except (UserError, OSError) as error:
             self._lines.append(f"Error: {error}")
         finally:

@@ -44,6 +44,10 @@ class Learner:
         self.followers = (self.embedding, self.fitting, self.assessing)
         self.embedding.poke()
 
+    def follow(self) -> None:
+        """The labels or the classes have changed."""
+        self.fitting.poke()
+
     def stop(self) -> None:
         for follower in self.followers:
             follower.stop()

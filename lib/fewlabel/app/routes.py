@@ -72,11 +72,16 @@ def _editing(app: FastAPI, workspace: Workspace) -> None:
 
     @app.post("/answers")
     def answer(tab: Tab, answers: Annotated[list[tuple[int, str, str]], Body(min_length=1)]) -> Response:
-        return reply(tab, workspace.answer(tab, [(_image(workspace, number), *rest) for number, *rest in answers]))
+        checked = [(_image(workspace, number), was, label) for number, was, label in answers]
+        return reply(tab, workspace.answer(tab, checked))
 
     @app.post("/check/answer")
     def answer_check(tab: Tab, answer: Annotated[tuple[int, str, str], Body()]) -> Response:
         return reply(tab, workspace.answer_check(tab, _image(workspace, answer[0]), answer[1], answer[2]))
+
+    @app.post("/check/join")
+    def join(tab: Tab) -> Response:
+        return reply(tab, workspace.join(tab))
 
     @app.post("/classes")
     def change_class(tab: Tab, old: Annotated[str, Body()] = "", new: Annotated[str, Body()] = "") -> Response:

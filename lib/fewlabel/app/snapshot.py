@@ -19,6 +19,8 @@ class Snapshot:
     images: Images
     classes: list[str]
     labels: dict[str, str]
+    checked: dict[str, str]
+    """The answers to checks, which are not labels until the user makes them so."""
     embedded: Embedded | None
     opinion: Opinion | None
     assessed: Opinion | None
@@ -55,8 +57,20 @@ class Snapshot:
         return said[self.originals]
 
     @cached_property
+    def labelled(self) -> np.ndarray:
+        return self.shown & (self.said != NOTHING)
+
+    @cached_property
     def open(self) -> np.ndarray:
-        return self.shown & (self.said == NOTHING)
+        """A guess is never offered in the place of an answer to a check."""
+        number, free = self.images.number, self.shown & ~self.labelled
+        free[[number[path] for path in self.checked if path in number]] = False
+        return free
+
+    def unjoined(self) -> dict[str, str]:
+        """The answers to checks whose image has no label."""
+        number = self.images.number
+        return {path: word for path, word in self.checked.items() if path in number and self.said[number[path]] < 0}
 
     @cached_property
     def guesses(self) -> np.ndarray:
@@ -65,7 +79,7 @@ class Snapshot:
             return np.full(len(self.images), NOTHING)
         codes = np.array([self.code.get(word, NOTHING) for word in self.opinion.words])
         guesses = self.opinion.embedded.by_image(codes[self.opinion.guesses], NOTHING)
-        return np.where(self.said == NOTHING, guesses, NOTHING)
+        return np.where(self.open, guesses, NOTHING)
 
     @cached_property
     def confidences(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """One session of the app: the labels, the classes, the model and the check, and all that the page can do to them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from threading import Event, Thread
 from typing import Any
@@ -32,11 +33,13 @@ class Workspace:
         self.classes = Classes(home.declared, home.declare)
         self.editor = Editor(self.classes)
         self.checking = Checking(home, images)
-        self.jobs = Jobs(home, self.refresh)
+        with suppress(UserError):  # The view of the check says what is wrong with it.
+            self.checking.reload()
+        self.jobs = Jobs(home)
         self.learner = Learner(images, self.record, home.open_pool)
         self._keeping = Follower(self._keep, quiet=30, patience=120)
         self._snapshot: tuple[object, Snapshot, list[dict[str, Any]]] | None = None
-        self._revision, self._closed = self.record.revision, Event()
+        self._learnt, self._closed = (self.record.revision, self.classes.names), Event()
         Thread(target=self._watch, daemon=True).start()
 
     def close(self) -> None:
@@ -50,9 +53,9 @@ class Workspace:
     def refresh(self) -> None:
         for record in self._records:
             record.refresh()
-        if self._revision != self.record.revision:
-            self._revision = self.record.revision
-            self.learner.fitting.poke()
+        if self._learnt != (now := (self.record.revision, self.classes.names)):
+            self._learnt = now
+            self.learner.follow()
             self._keeping.poke()
 
     def snapshot(self) -> Snapshot:
@@ -66,7 +69,7 @@ class Workspace:
             "sheet": self.record.file.name,
             "revision": self.record.revision,
             "images": int(snapshot.shown.sum()),
-            "answered": int((snapshot.shown & ~snapshot.open).sum()),
+            "answered": int(snapshot.labelled.sum()),
             "classes": classes,
             "suspects": None if snapshot.suspects is None else len(snapshot.suspects),
             "model": self.learner.describe() | {"follows": bool(opinion and opinion.revision == self.record.revision)},
@@ -80,7 +83,7 @@ class Workspace:
         """The images to label next: the sheet's empty rows, the model's picks, and then any."""
         snapshot, number = self.snapshot(), self.images.number
         free = snapshot.open.copy()
-        free[[*passed, *(number[path] for path in self.checking.answers if path in number)]] = False
+        free[list(passed)] = False
         asked = snapshot.originals[[number[path] for path in self.record.sheet.waiting if path in number]]
         picks = np.array([*asked, *self.learner.queue], np.int64)
         rest = self.images.shuffled[free[self.images.shuffled]][:QUEUE]
@@ -92,7 +95,8 @@ class Workspace:
             self.record.refresh()
             snapshot = self.snapshot()
             words = {label for _, _, label in answers}
-            self._check_known(words)
+            if unknown := words.difference(snapshot.words, [""]):
+                raise UserError(f"There is no class {min(unknown)!r} any more.")
             paths = snapshot.copies([number for number, _, _ in answers])
             labels = {
                 path: (snapshot.labels.get(path, "") if snapshot.word(snapshot.said[number]) == was else was, label)
@@ -104,17 +108,27 @@ class Workspace:
             return self._edit(lambda: self.editor.do(tab, Edit(title, self.record, changes)))
 
     def answer_check(self, tab: str, number: int, was: str, label: str) -> Outcome:
-        self._check_known({label})
+        """A new class is not declared, since that would change the result that is being checked."""
         record = self.checking.sheet_for(path := self.images.paths[number])
+        if label and label not in self.snapshot().words:
+            label = self.classes.new(label).name
+            self.classes.include([label])
         self._keeping.poke()
         edit = Edit(f"Answer {label} in the check" if label else "Clear an answer", record, {path: (was, label)})
         return self._edit(lambda: self.editor.do(tab, edit))
+
+    def join(self, tab: str) -> Outcome:
+        """Make labels of the answers to checks."""
+        snapshot = self.snapshot()
+        spelling = {word.casefold(): word for word in snapshot.words}
+        labels = {path: ("", spelling.get(word.casefold(), word)) for path, word in snapshot.unjoined().items()}
+        title = f"Add {len(labels):,} answers to the labels"
+        return self._edit(lambda: self.editor.do(tab, Edit(title, self.record, labels)))
 
     def change_class(self, tab: str, old: str, new: str) -> Outcome:
         """Add `new`, remove `old` and its labels, or give its labels to `new`, which may be a class already."""
         with self.record.lock:
             self.record.refresh()
-            self.checking.reload()
             snapshot = self.snapshot()
             removed = self.classes.to_remove(old) if old else None
             merging = bool(old) and new != old and new in self.classes.names
@@ -122,9 +136,7 @@ class Workspace:
             name = added.name if added else new
             labels = {path: (old, name) for path, label in snapshot.labels.items() if label == old}
             # The check is out of date after this, and its sheet must stay as it was scored.
-            for path, label in self.checking.answers.items():
-                if name and label == old and path in self.images.number and snapshot.open[self.images.number[path]]:
-                    labels[path] = ("", name)
+            labels |= {path: ("", name) for path, word in snapshot.unjoined().items() if name and word == old}
             verb = f"Merge {old} into" if merging else f"Rename {old} to" if old else "Add the class"
             title = f"{verb} {name}" if name else f"Remove the class {old}"
             return self._edit(lambda: self.editor.do(tab, Edit(title, self.record, labels, removed, added)))
@@ -155,18 +167,15 @@ class Workspace:
         self.refresh()
         return outcome
 
-    def _check_known(self, words: set[str]) -> None:
-        if unknown := words.difference(self.snapshot().words, [""]):
-            raise UserError(f"There is no class {min(unknown)!r} any more.")
-
     def _current(self) -> tuple[Snapshot, list[dict[str, Any]]]:
         with self.record.lock:
             learner, labels = self.learner, self.record.sheet.labels
-            key = (self.record.revision, learner.revision, self.classes.listed)
+            checked = self.checking.answers
+            key = (self.record.revision, learner.revision, self.classes.listed, checked)
             if not self._snapshot or self._snapshot[0] != key:
                 self.classes.include(labels.values())
-                names = self.classes.names
-                snapshot = Snapshot(self.images, names, labels, learner.embedded, learner.latest, learner.assessed)
+                model = learner.embedded, learner.latest, learner.assessed
+                snapshot = Snapshot(self.images, self.classes.names, labels, checked, *model)
                 self._snapshot = key, snapshot, describe_classes(snapshot, self.classes.listed)
             return self._snapshot[1:]
 

@@ -2,9 +2,9 @@
 
 import { ask, live, save } from "./api.js";
 import { button, count, fill, h, saidChip } from "./dom.js";
-import { JobLog, jobChanged, start } from "./job.js";
+import { JobLog, canRun, jobChanged, start } from "./job.js";
 import { Photo, loadPicture } from "./photo.js";
-import { sharesCard, stepButton, summaryCard } from "./verdict.js";
+import { askStanding, sharesCard, stepButton, summaryCard } from "./verdict.js";
 
 const SAMPLE = 100;
 
@@ -37,8 +37,7 @@ export function checkView(promptChanged) {
     setAsking(false);
     log.draw(live.state.job);
     if (live.state.job.status === "running") return void fill(cards);
-    fill(cards, h("p", "note", "Looking at the result…"));
-    const standing = /** @type {Standing} */ (await ask("standing"));
+    const standing = await askStanding(cards);
     sample = standing.current ? await ask("check/sample") : [];
     if (mine !== turn) return;
     if (resume && firstOpen() >= 0) return show(firstOpen());
@@ -99,9 +98,7 @@ export function checkView(promptChanged) {
     },
     update(state, before) {
       log.draw(state.job);
-      if (!jobChanged(state, before)) return;
-      if (state.job.kind === "join" && state.job.status === "done") location.hash = "label";
-      else load(true);
+      if (jobChanged(state, before)) load(true);
     },
     changed: () => load(true),
   };
@@ -109,16 +106,16 @@ export function checkView(promptChanged) {
 
 /** @param {Standing} standing */
 function introduction({ fresh, verdict }) {
-  const { guessing, embedding } = live.state.model;
+  const { embedding } = live.state.model;
   const begin = button("primary", () => start({ kind: "check", count: SAMPLE }),
     fresh ? `Check ${SAMPLE} images` : `Run the pipeline, then check ${SAMPLE}`);
-  begin.disabled = !fresh && !guessing;
+  begin.disabled = !fresh && !canRun();
   return h("div", "card", h("h2", "", "A blind check"),
     h("p", "", "The expected accuracy is only an estimate. Answer a random sample without seeing our guesses, and you get a range that holds with 95% confidence."),
     verdict && h("p", "note", `The last check (${verdict.range}) is out of date, as the labels or the predictions have changed.`),
     h("div", "next", h("p", "note",
       fresh ? "It takes a few minutes."
-        : !guessing ? "Label images of at least two classes first."
+        : begin.disabled ? "Label images of at least two classes first."
           : `It checks the result that you will take away, so the pipeline runs first${embedding ? ", and embeds the rest of the images" : ""}. New labels after that call for a new check.`),
     begin));
 }

@@ -1,9 +1,9 @@
 // Running the pipeline, and taking its result away.
 
-import { ask, live } from "./api.js";
+import { live } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { JobLog, jobChanged, start } from "./job.js";
-import { stepButton, summaryCard } from "./verdict.js";
+import { JobLog, canRun, jobChanged, start } from "./job.js";
+import { askStanding, stepButton, summaryCard } from "./verdict.js";
 
 /** @returns {View} */
 export function finishView() {
@@ -32,8 +32,7 @@ export function finishView() {
     const mine = ++turn;
     log.draw(live.state.job);
     if (live.state.job.status === "running") return void fill(cards);
-    fill(cards, h("p", "note", "Looking at the result…"));
-    const standing = /** @type {Standing} */ (await ask("standing"));
+    const standing = await askStanding(cards);
     if (mine !== turn) return;
     const { reported, current, verdict, aim, summary } = standing;
     const needsCut = current && verdict && summary?.step.kind === "done" && verdict.low < aim;
@@ -57,7 +56,7 @@ export function finishView() {
 /** @param {Standing} standing */
 function pipelineCard({ fresh }) {
   const run = button("primary", () => start({ kind: "run" }), "Run the pipeline");
-  run.disabled = !fresh && !live.state.model.guessing;
+  run.disabled = !fresh && !canRun();
   return h("div", "card", h("h2", "", "The pipeline"), h("div", "next plain", h("p", "",
     fresh ? "The predictions and the report lack the latest answers to the check. Adding them is quick."
       : run.disabled ? "Label images of at least two classes first."

@@ -28,6 +28,8 @@ export function drawHeader(state) {
 function* modelNotes({ model }) {
   if (model.embedding) yield `embedding, ${Math.floor(100 * model.embedded)}%`;
   if (model.looking !== null) yield `second model, ${Math.floor(100 * model.looking)}%`;
+  // Beside the pipeline's own figures, the live model's estimate would only confuse.
+  if (["check", "finish"].includes(document.body.dataset.view ?? "")) return;
   if (model.estimate) yield `expected accuracy ${model.estimate}${model.hopeless ? ", hardly above chance" : ""}`;
   else if (!model.guessing && !model.embedding && !model.learning) yield "label two classes to get guesses";
   if (model.unreadable) yield `${count(model.unreadable)} unreadable`;

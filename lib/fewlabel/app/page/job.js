@@ -1,16 +1,19 @@
 // A long command, such as the pipeline: starting it, and showing what it prints.
 
-import { ask, refresh } from "./api.js";
+import { ask, live, refresh } from "./api.js";
 import { button, h } from "./dom.js";
 
 /** @type {Record<string, string>} */
-const DOING = { run: "Running the pipeline", check: "Preparing the check", join: "Adding the answers", sort: "Sorting" };
+const DOING = { run: "Running the pipeline", check: "Preparing the check", sort: "Sorting" };
 
 /** @param {{kind: string} & Record<string, unknown>} task */
 export async function start(task) {
   await ask("job", task);
   await refresh();
 }
+
+/** The pipeline needs two classes, beside the two answers that are none. */
+export const canRun = () => live.state.classes.length >= 4;
 
 /** @type {(state: State, before: State) => boolean} */
 export const jobChanged = ({ job }, { job: old }) => job.number !== old.number || job.status !== old.status;

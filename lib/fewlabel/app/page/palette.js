@@ -116,7 +116,7 @@ export class Palette {
   async #choose(name) {
     const known = live.state.classes.map((entry) => entry.name);
     if (live.saving) return;
-    if (!known.includes(name)) {
+    if (!known.includes(name) && document.body.dataset.view !== "check") { // There, the answer itself names the class.
       const outcome = await save("classes", { new: name });
       if (!outcome) return;
       name = outcome.state.classes.at(-3)?.name ?? name; // As the server spells it.

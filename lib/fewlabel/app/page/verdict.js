@@ -1,10 +1,21 @@
 // How good the result is, and the step that follows.
 
-import { button, h, spoken } from "./dom.js";
+import { ask, save } from "./api.js";
+import { button, fill, h, spoken } from "./dom.js";
+import { toast } from "./header.js";
 import { start } from "./job.js";
 
 /** @param {number} share */
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+/** @type {(cards: HTMLElement) => Promise<Standing>} `cards` shows that it is on its way, or why it is not. */
+export function askStanding(cards) {
+  fill(cards, h("p", "note", "Looking at the result…"));
+  return ask("standing").catch((error) => {
+    fill(cards, h("p", "bad", error.message));
+    throw error;
+  });
+}
 
 /**
  * @param {Standing} standing
@@ -30,7 +41,12 @@ export function stepButton({ kind, count, text }) {
     answer: () => { location.hash = "check"; },
     done: () => { location.hash = "finish"; },
     check: async () => { await start({ kind: "check", count }); location.hash = "check"; },
-    join: () => start({ kind: "join" }),
+    join: async () => {
+      const outcome = await save("check/join");
+      if (!outcome) return;
+      toast(outcome.title);
+      location.hash = "label";
+    },
   };
   return button("primary", actions[kind], kind === "done" ? "Finish" : text);
 }
