@@ -67,7 +67,7 @@ def test_from_a_folder_to_a_checked_and_sorted_result(page, fresh, truth):
         page.click("text=Run the pipeline, then check 100")
         for _ in range(12):
             answer(page, truth)
-            assert not page.locator(".guess, .offer").count()
+            assert not page.locator("main .guess, main .offer").count()
         page.click("text=Verdict so far")
         headline = page.text_content("text=checked labels are right")
         expect(page.locator("tr")).to_have_count(len(NAMES))
