@@ -89,7 +89,7 @@ def session(folder: Path, pool: Pool, seed: int = 0) -> Iterator[User]:
         pool.params = pool.params.model_copy(update={"seed": seed})
         home.open_pool = lambda items: pool
         with closing(Workspace(home, home.images)) as workspace:
-            _wait(lambda: not any(work.busy for work in workspace.learner.followers))
+            _wait(lambda: not (workspace.learner.embedding.busy or workspace.learner.fitting.busy))
             yield User(workspace, [truth[path] for path in home.images.paths])
 
 

@@ -19,7 +19,7 @@ class Home(ProjectHome):
     """Embeds each set of images once for all tests."""
 
     def open_pool(self, items):
-        key = tuple((item.name, item.digest) for item in items)
+        key = (self._params.look.model, *((item.name, item.digest) for item in items))
         if key not in _pools:
             _pools[key] = super().open_pool(items)
         return _pools[key]
@@ -49,6 +49,7 @@ class App:
     def learnt(self):
         """Waits until the model and its estimate follow the labels."""
         learner = self.workspace.learner
+        learner.looking.poke(at_once=True)
         until(lambda: self.get("state")["model"]["follows"] and not any(work.busy for work in learner.followers))
         return self
 

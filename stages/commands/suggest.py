@@ -53,8 +53,11 @@ def suggest(count: int, out: Path) -> None:
 def _pick(project: Project, out: Path, count: int, taken: np.ndarray) -> list[int]:
     params = project.params()
     try:
-        choose_labels(project.data / "ingest", out, None, params.seed, project.locate(params.ingest.images))
+        found = choose_labels(project.data / "ingest", out, None, params.seed, project.locate(params.ingest.images))
+        enough = bool(params.look.model) or set(params.labels.classes or ()) <= set(found.classes)
     except UserError:  # No labels, a single class, or a test class without a label.
+        enough = False
+    if not enough:
         print("The labels are too few to learn from, so the picks will be typical, diverse images.", flush=True)
         repro(project, "extract")
         return pick_typical(Features.load(project.data / "extract" / "pool"), count, taken, params.seed).tolist()

@@ -68,7 +68,10 @@ class ProjectHome:
     def open_pool(self, items: Listed) -> "Pool":
         from fewlabel.pipeline.pool import Pool
 
-        return Pool.from_images(items, cache=self._project.side / "cache", params=self._params.model_dump())
+        # The papers' methods train networks, which is too slow after every answer. The defaults stand in for them.
+        slow = {"dam": self._params.dam.method == "adversarial", "match": self._params.match.method == "lidam"}
+        params = self._params.model_dump(exclude={stage for stage in slow if slow[stage]})
+        return Pool.from_images(items, cache=self._project.side / "cache", params=params)
 
     def declared(self) -> Declared:
         classes = self._project.params().labels.classes

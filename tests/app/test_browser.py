@@ -1,10 +1,13 @@
 """The page, in Chromium."""
 
 import pytest
+from jobs import new_project
+from PIL import Image, ImageDraw
 from playwright.sync_api import expect
-from serving import until
+from serving import serving, until
 
 from fewlabel.errors import UserError
+from fewlabel.params import load_params
 
 expect.set_options(timeout=30_000)
 
@@ -165,6 +168,28 @@ def test_a_save_from_an_older_copy_is_reported_and_can_be_accepted(page, app):
     page.click("text=Use the copy as it was saved")
     expect(page.locator("#banners")).to_be_empty()
     assert path not in app.labels()
+
+
+def test_with_the_second_model_names_alone_give_guesses_and_text_finds_images(page, job, tmp_path):
+    colours = ["blue", "green", "red"]
+    (images := tmp_path / "discs").mkdir()
+    for number in range(18):
+        disc = Image.new("RGB", (48, 48), "white")
+        ImageDraw.Draw(disc).ellipse((number / 2, 4, 30 + number / 2, 40), colours[number % 3])
+        disc.save(images / f"{number}.png")
+    changes = {
+        "ingest": {"images": str(images), "test": None},
+        "labels": {"sheet": "labels.csv", "classes": colours},
+        "look": {"model": load_params().look.model},
+    }
+    with serving(new_project(tmp_path / "project", job, changes)) as app:
+        opened(page, app.learnt(), "review")
+        page.fill("[type=search]", "a red circle")
+        page.keyboard.press("Enter")
+        expect(page.get_by_label("Order")).to_have_count(0)
+        expect(page.locator(".tile .guess").first).to_have_text("red?")
+        assert page.locator(".tile .guess").all_text_contents()[:6] == ["red?"] * 6
+        assert (app.labels(), app.get("state")["model"]["estimate"]) == ({}, None)
 
 
 def test_the_dialog_merges_classes(page, app):

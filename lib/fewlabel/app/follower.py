@@ -34,8 +34,8 @@ class Follower:
         bar = self._bar
         return (bar.desc, bar.n, bar.total) if bar is not None and bar.total and bar.n < bar.total else None
 
-    def poke(self) -> None:
-        self._last_poke = time.monotonic()
+    def poke(self, at_once: bool = False) -> None:
+        self._last_poke = time.monotonic() - self._quiet * at_once
         self._poked.set()
 
     def stop(self) -> None:
@@ -47,7 +47,7 @@ class Follower:
         while self._poked.wait():
             deadline = time.monotonic() + self._patience
             while (left := min(self._last_poke + self._quiet, deadline) - time.monotonic()) > 0:
-                time.sleep(left)
+                time.sleep(min(left, 0.2))
             if self._stopped:
                 return
             self.working = True

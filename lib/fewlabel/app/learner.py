@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..inputs.answers import NOT_CLASSES, UNLABELLED
+from ..inputs.answers import UNLABELLED
 from ..inputs.depth import Scale
 from ..inputs.items import Listed
 from ..review.suggest import pick_typical
@@ -21,13 +21,18 @@ if TYPE_CHECKING:
 FIRST_PART, GROWTH = 500, 4
 """The model starts on this many images, and moves to a part that many times as large whenever one is embedded."""
 QUEUE = 12
+PAUSE = 8
+"""Seconds without an answer, after which the second model looks again."""
 ASSUMED_ACCURACY = 0.8
 """Until there is an estimate. It only puts guesses in order, and is never shown."""
 
 
 class Learner:
-    def __init__(self, images: Images, record: Record, open_pool: Callable[[Listed], "Pool"]) -> None:
-        self._images, self._record, self._open_pool = images, record, open_pool
+    def __init__(
+        self, images: Images, record: Record, names: Callable[[], list[str]], open_pool: Callable[[Listed], "Pool"]
+    ) -> None:
+        """`names` gives the classes on offer, with or without labels."""
+        self._images, self._record, self._names, self._open_pool = images, record, names, open_pool
         self.embedded: Embedded | None = None
         self.opinion: Opinion | None = None
         self.assessed: Opinion | None = None
@@ -35,18 +40,20 @@ class Learner:
         self.queue: list[int] = []
         self.revision = 0
         """Goes up whenever any of these changes."""
-        self._furthest = 0
+        self._furthest, self._whole = 0, False
         self.part = 0
         """How many images the part that is being embedded has."""
         self.fitting = Follower(self._fit)
         self.assessing = Follower(self._assess, quiet=1, patience=10)
+        self.looking = Follower(self._look, quiet=PAUSE, patience=600)
         self.embedding = Follower(self._embed)
-        self.followers = (self.embedding, self.fitting, self.assessing)
+        self.followers = (self.embedding, self.fitting, self.assessing, self.looking)
         self.embedding.poke()
 
     def follow(self) -> None:
         """The labels or the classes have changed."""
         self.fitting.poke()
+        self.looking.poke()
 
     def stop(self) -> None:
         for follower in self.followers:
@@ -54,6 +61,7 @@ class Learner:
 
     def describe(self) -> dict[str, Any]:
         embedded, assessed, progress = self.embedded, self.assessed, self.embedding.progress
+        looking = self.looking.progress
         estimate = assessed and assessed.result.matching.matched.estimate
         seen = int((embedded.rows >= 0).sum() + len(embedded.unreadable)) if embedded else 0
         # A part's bar counts only the images that the cache lacks.
@@ -66,7 +74,7 @@ class Learner:
             "seen": seen,
             "unreadable": len(embedded.unreadable) if embedded else 0,
             "learning": self.fitting.busy,
-            "looking": None,
+            "looking": looking and looking[1] / looking[2],
             "guessing": self.opinion is not None,
             "estimate": estimate and str(estimate),
             "hopeless": bool(estimate and estimate.hopeless),
@@ -84,14 +92,16 @@ class Learner:
             self.embedded = Embedded.of(pool, images)
             self.revision += 1
             self.fitting.poke()
+        self._whole = True
+        self.looking.poke(at_once=True)
 
     def _fit(self) -> None:
         if (embedded := self.embedded) is None:
             return
         with self._record.lock:
             labels, revision = self._record.sheet.labels, self._record.revision
-        classes = sorted(set(embedded.row_labels(labels).values()).difference(NOT_CLASSES))
-        given, pool = embedded.given(labels, classes), embedded.pool
+        given, classes = embedded.coded(labels, self._names() if embedded.looked else ())
+        pool = embedded.looked or embedded.pool
         if len(classes) < 2:
             self.opinion = self.assessed = None
             rows = pick_typical(pool.features, QUEUE, np.flatnonzero(given != UNLABELLED), pool.params.seed)
@@ -109,11 +119,22 @@ class Learner:
         self.revision += 1
 
     def _assess(self) -> None:
-        if (opinion := self.opinion) is None:
-            return
-        assessed = replace(opinion, probabilities=opinion.result.answers.probabilities, calibrated=True)
-        self.assessed = assessed if self.opinion else None
+        """Guesses from names alone have nothing to be tested against."""
+        if (opinion := self.opinion) and (opinion.result.given >= 0).any():
+            assessed = replace(opinion, probabilities=opinion.result.answers.probabilities, calibrated=True)
+            self.assessed = assessed if self.opinion else None
+        else:
+            self.assessed = None
         self.revision += 1
+
+    def _look(self) -> None:
+        """Only at the whole pool: what the second model saw of a part would not carry over to the next."""
+        if not (self._whole and (embedded := self.embedded)):
+            return
+        given, classes = embedded.coded(self._record.sheet.labels, self._names())
+        if len(classes) > 1 and (looked := embedded.pool.look(given, classes)) is not embedded.pool:
+            self.embedded = replace(embedded, looked=looked)
+            self.fitting.poke()
 
     @property
     def latest(self) -> Opinion | None:

@@ -1,8 +1,9 @@
 """What the model has seen of the images, and what it says of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class Embedded:
     unreadable: np.ndarray
     clusters: np.ndarray
     """Each row's."""
-    looked: Any = None
+    looked: "Pool | None" = None
+    """The same pool with the second model's view, once that has looked."""
 
     @classmethod
     def of(cls, pool: "Pool", images: Images) -> "Embedded":
@@ -49,17 +51,15 @@ class Embedded:
     def directions(self) -> np.ndarray:
         return self.pool.features.directions(OBJECT)
 
-    def given(self, labels: dict[str, str], classes: list[str]) -> np.ndarray:
-        """As `Pool.fit_rows` takes it."""
+    def coded(self, labels: dict[str, str], named: Sequence[str] = ()) -> tuple[np.ndarray, list[str]]:
+        """The labels and the classes, as `Pool.fit_rows` takes them. The `named` classes need no label."""
+        manifest = self.pool.manifest
+        by_row = manifest.row_labels({path: label for path, label in labels.items() if path in manifest.row_of})
+        classes = sorted({*by_row.values(), *named}.difference(NOT_CLASSES))
         codes = {name: index for index, name in enumerate(classes)} | NOT_CLASSES
         given = np.full(len(self.numbers), UNLABELLED)
-        by_row = self.row_labels(labels)
         given[list(by_row)] = [codes[label] for label in by_row.values()]
-        return given
-
-    def row_labels(self, labels: dict[str, str]) -> dict[int, str]:
-        manifest = self.pool.manifest
-        return manifest.row_labels({path: label for path, label in labels.items() if path in manifest.row_of})
+        return given, classes
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,12 +31,13 @@ class Workspace:
         self.home, self.images = home, images
         self.record = home.open_labels()
         self.classes = Classes(home.declared, home.declare)
+        self.classes.include(self.record.sheet.labels.values())
         self.editor = Editor(self.classes)
         self.checking = Checking(home, images)
         with suppress(UserError):  # The view of the check says what is wrong with it.
             self.checking.reload()
         self.jobs = Jobs(home)
-        self.learner = Learner(images, self.record, home.open_pool)
+        self.learner = Learner(images, self.record, lambda: self.classes.names, home.open_pool)
         self._keeping = Follower(self._keep, quiet=30, patience=120)
         self._snapshot: tuple[object, Snapshot, list[dict[str, Any]]] | None = None
         self._learnt, self._closed = (self.record.revision, self.classes.names), Event()
