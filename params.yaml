@@ -32,7 +32,7 @@ match:
   rounds: 8
   training: {network: features, steps: 300, lr: 0.01} # for lidam's classifier D
 dymatch:
-  network: backbone # features, backbone, a timm model, wrn-28-2, wrn-28-8 or wrn-37-2
+  network: backbone # features, backbone, a timm model, or a Wide ResNet such as wrn-28-2
   size: 112 # its input, in pixels
   blocks: 6 # the top blocks to train; null trains everything
   steps: auto # 80, or none if matching expects 90% right already

@@ -11,19 +11,16 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
-from baselines import plain_step, stock_extract
+from baselines import PlainFixMatch, stock_extract
 from PIL import Image
 from projects import configure, fewlabel, timed
 from sklearn.mixture import GaussianMixture
-from torch import nn
 
 from fewlabel.inputs.sources import GivenImages, read_images
 from fewlabel.networks.classifier import Inputs
 from fewlabel.networks.extract import extract as extract_features
 from fewlabel.networks.hardware import device
-from fewlabel.networks.names import STAGE_WIDTHS
 from fewlabel.networks.pretrained import pretrained_encoder
-from fewlabel.networks.wide_resnet import wide_resnet
 from fewlabel.params import load_params, preset
 from fewlabel.storage.pixels import read_pixels
 from fewlabel.training.dymatch import DyMatch, batches, schedule
@@ -117,8 +114,7 @@ def step(network: str = "wrn-28-2", classes: int = 10) -> None:
     repeats, warm_up = (150, 40) if ON_GPU else (4, 2)
     ours = seconds_each(lambda: trainer.step(next(steps)), repeats, warm_up)
     for mixed in (False, True) if ON_GPU else (False,):
-        plain = nn.Sequential(wide_resnet(network), nn.Linear(STAGE_WIDTHS[network][-1], classes))
-        baseline = seconds_each(plain_step(plain, pixels, params.labelled, params.unlabelled, mixed), repeats, warm_up)
+        baseline = seconds_each(PlainFixMatch(pixels, given, params, mixed).step, repeats, warm_up)
         row(f"step, {network}, against {'mixed precision' if mixed else 'fp32'}", baseline, ours)
 
 

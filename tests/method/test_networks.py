@@ -65,7 +65,8 @@ def test_only_the_top_blocks_train(job):
 
 
 @pytest.mark.parametrize(
-    ("name", "millions", "width"), [("wrn-28-2", 1.47, 128), ("wrn-28-8", 23.35, 512), ("wrn-37-2", 5.93, 256)]
+    ("name", "millions", "width"),
+    [("wrn-10-2", 0.30, 128), ("wrn-28-2", 1.47, 128), ("wrn-28-8", 23.35, 512), ("wrn-37-2", 5.93, 256)],
 )
 def test_wide_resnets_have_their_published_size(name, millions, width):
     network = wide_resnet(name)

@@ -4,7 +4,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 import torch
-from method.test_matching import blobs
+from method.test_lidam import GIVEN, POINTS, TRUTH
 from torch.nn import functional as F
 
 from fewlabel.networks.classifier import Inputs
@@ -20,7 +20,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CU
 
 
 def setup(inputs=None, **changes):
-    embedding, graph, truth, given = blobs([100] * 3, spread=0.5)
+    embedding, neighbours = torch.tensor(POINTS), np.argsort(-POINTS @ POINTS.T)[:, 1:11]
     params = load_params(preset("fast"), {"dymatch": UNGUIDED | changes}).dymatch
     inputs = inputs or Inputs(embedding.numpy())
     with seeded(0):
@@ -28,8 +28,8 @@ def setup(inputs=None, **changes):
             device()
         )
     rows, equal = np.arange(300), np.full((300, 3), 1 / 3, np.float32)
-    draw = batches(inputs.of(params.network), given, equal, rows, graph.neighbours.numpy(), params)
-    return objective, draw, schedule(params, 0), embedding, truth
+    draw = batches(inputs.of(params.network), GIVEN, equal, rows, neighbours, params)
+    return objective, draw, schedule(params, 0), embedding, TRUTH
 
 
 def test_the_loss_is_the_papers():
@@ -92,6 +92,17 @@ def test_training_ends_on_the_moving_average_of_the_weights():
     torch.testing.assert_close(again.classifier.head.weight, expected)
 
 
+def test_a_watcher_sees_what_training_would_leave_and_changes_nothing():
+    objective, draw, plan, *_ = setup(steps=10)
+    seen = {}
+    train(objective, draw, plan, watch=lambda step, averaged: seen.update({step: averaged().head.weight}))
+    unwatched, draw, *_ = setup(steps=10)
+    train(unwatched, draw, plan)
+    assert list(seen) == list(range(1, 11)) and not torch.equal(seen[5], seen[10])
+    assert torch.equal(seen[10], unwatched.classifier.head.weight)
+    assert torch.equal(objective.classifier.head.weight, unwatched.classifier.head.weight)
+
+
 def test_the_published_schedule():
     plan = Schedule("", 2**20, 0.02, 0)
     assert plan.momentum == 0.999
@@ -142,9 +153,8 @@ def test_no_step_waits_for_the_gpu():
 
 def stripes():
     """Noisy images whose class is the channel that holds their stripes."""
-    *_, truth, _ = blobs([100] * 3, spread=0.5)
     pixels = np.random.default_rng(0).integers(128, size=(300, 8, 8, 3), dtype=np.uint8)
-    pixels[np.arange(300), ::2, :, truth] += 127
+    pixels[np.arange(300), ::2, :, TRUTH] += 127
     return pixels
 
 

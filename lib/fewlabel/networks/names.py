@@ -2,6 +2,7 @@
 
 FEATURES, BACKBONE = "features", "backbone"
 STAGE_WIDTHS = {
+    "wrn-10-2": (32, 64, 128),
     "wrn-28-2": (32, 64, 128),
     "wrn-28-8": (128, 256, 512),
     "wrn-37-2": (32, 64, 128, 256),

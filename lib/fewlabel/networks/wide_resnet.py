@@ -6,7 +6,6 @@ from torch import Tensor, nn
 
 from .names import STAGE_WIDTHS
 
-BLOCKS_PER_STAGE = 4
 SLOPE = 0.1
 
 
@@ -27,10 +26,11 @@ class Block(nn.Module):
 def wide_resnet(name: str) -> nn.Sequential:
     """Images to pooled features."""
     widths = STAGE_WIDTHS[name]
+    blocks = (int(name.split("-")[1]) - 4) // (2 * len(widths))  # In each stage, from the depth in the name.
     layers: list[nn.Module] = [_convolution(3, 16, 3)]
     for stage, (inputs, outputs) in enumerate(pairwise((16, *widths))):
         layers.append(Block(inputs, outputs, stride=2 if stage else 1))
-        layers += [Block(outputs, outputs, stride=1) for _ in range(BLOCKS_PER_STAGE - 1)]
+        layers += [Block(outputs, outputs, stride=1) for _ in range(blocks - 1)]
     return nn.Sequential(*layers, _activation(widths[-1]), nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
 

@@ -5,6 +5,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,8 @@ from .replay import Replayed
 
 Stats = dict[str, Tensor]
 Draw = Callable[[int, np.random.Generator], tuple[Tensor, ...]]
+Watch = Callable[[int, Callable[[], Classifier]], None]
+"""Is told the number of steps done, and may ask for the classifier that stopping there would leave."""
 
 NEW_LAYER_BOOST = 10
 FINAL_LR_SHARE = 0.05
@@ -77,9 +80,7 @@ class Trainer:
         objective.to(device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.objective = objective
         self.optimizer = _optimizer(objective, schedule)
-        learned = [weight for weight in objective.classifier.parameters() if weight.requires_grad]
-        statistics = [value for name, value in objective.classifier.named_buffers() if ".running_" in name]
-        self.weights = [tensor.detach() for tensor in (*learned, *statistics)]
+        self.weights = _averaged_tensors(objective.classifier)
         self.average = [tensor.clone() for tensor in self.weights]
         self.progress = torch.zeros((), device=device())
         self.totals = torch.zeros(1 + len(objective.stats), device=device())
@@ -113,6 +114,12 @@ class Trainer:
         torch._foreach_lerp_(self.average, self.weights, 1 - self.schedule.momentum)
         self.totals += torch.stack([loss, *(stats[name] for name in self.objective.stats)]).detach()
 
+    def averaged(self) -> Classifier:
+        """A copy of the classifier, with the averaged weights."""
+        classifier = deepcopy(self.objective.classifier)
+        torch._foreach_copy_(_averaged_tensors(classifier), self.average)
+        return classifier
+
     def state(self) -> list[Tensor]:
         """Every tensor that a step changes."""
         moments = [value for state in self.optimizer.state.values() for value in state.values()]
@@ -128,14 +135,14 @@ def share_batch_statistics(network: nn.Module) -> None:
 
 
 def train(
-    objective: Objective, draw: Draw, schedule: Schedule, checkpoints: Path | None = None
+    objective: Objective, draw: Draw, schedule: Schedule, checkpoints: Path | None = None, watch: Watch | None = None
 ) -> dict[str, np.ndarray]:
     """Leave the classifier with its averaged weights, and return the run's history by name."""
     with seeded(schedule.seed):
         trainer = Trainer(objective, draw, schedule)
         ends = np.unique(np.linspace(0, schedule.steps, HISTORY_POINTS + 1).astype(int))
         history = torch.zeros(len(ends) - 1, len(trainer.totals), device=device())
-        _run_steps(trainer, history, ends, checkpoints and checkpoints / f"{schedule.name}.safetensors")
+        _run_steps(trainer, history, ends, checkpoints and checkpoints / f"{schedule.name}.safetensors", watch)
     torch._foreach_copy_(trainer.weights, trainer.average)
     means = ranks.gather(history[None]).mean(dim=0).cpu().numpy() / np.diff(ends)[:, None]
     return {"step": ends[1:], **dict(zip(("loss", *objective.stats), means.T, strict=True))}
@@ -149,7 +156,9 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def _run_steps(trainer: Trainer, history: Tensor, ends: np.ndarray, checkpoint: Path | None) -> None:
+def _run_steps(
+    trainer: Trainer, history: Tensor, ends: np.ndarray, checkpoint: Path | None, watch: Watch | None
+) -> None:
     schedule, done, saved = trainer.schedule, 0, time.monotonic()
     if checkpoint and checkpoint.exists():
         trainer.step(0)  # The optimiser makes its state at its first step.
@@ -162,6 +171,8 @@ def _run_steps(trainer: Trainer, history: Tensor, ends: np.ndarray, checkpoint: 
         if step + 1 in point:
             history[point[step + 1]] = trainer.totals
             trainer.totals.zero_()
+        if watch:
+            watch(step + 1, trainer.averaged)
         last, due = step + 1 == schedule.steps, time.monotonic() - saved > CHECKPOINT_SECONDS
         # Reading a loss makes a GPU wait, so there it is read now and then.
         if last or due or step % CHECK_EVERY == 0 or device().type == "cpu":
@@ -179,6 +190,12 @@ def _check_finite(trainer: Trainer, history: Tensor, step: int) -> None:
             f"{trainer.schedule.name} diverged by step {step + 1}: {', '.join(names)} stopped being finite "
             f"at a learning rate of {trainer.schedule.lr:g}. Lower its lr in params.yaml."
         )
+
+
+def _averaged_tensors(classifier: Classifier) -> list[Tensor]:
+    learned = [weight for weight in classifier.parameters() if weight.requires_grad]
+    statistics = [value for name, value in classifier.named_buffers() if ".running_" in name]
+    return [tensor.detach() for tensor in (*learned, *statistics)]
 
 
 def _optimizer(objective: Objective, schedule: Schedule) -> torch.optim.Optimizer:
