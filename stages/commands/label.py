@@ -19,10 +19,12 @@ from fewlabel.storage.files import remove
 
 from ..project.home import ProjectHome
 from ..project.layout import Project
+from ..project.upgrading import check_up_to_date
 
 
 def label(port: int, browser: bool) -> None:
     project = Project.here()
+    check_up_to_date(project)
     scratch = project.side / "app"
     try:
         lock = FileLock(project.side / "locks" / "app").acquire(blocking=False)

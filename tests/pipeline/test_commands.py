@@ -24,7 +24,7 @@ def test_init_keeps_the_users_files_and_commits_none_of_them(job, tmp_path, monk
     shutil.copytree(job / "pool", tmp_path / "my [photos]")
     (tmp_path / ".gitignore").write_text("secret")
     before = hashes(tmp_path / "my [photos]")
-    assert "fewlabel suggest" in cli(tmp_path, "init", ".", "--images", "my [photos]", "--preset", "fast")
+    assert "fewlabel label" in cli(tmp_path, "init", ".", "--images", "my [photos]", "--preset", "fast")
     params = read_yaml(tmp_path / "params.yaml")
     assert (params["ingest"]["images"], params["dymatch"]["network"]) == ("my [photos]", "features")
     assert "# images kept nearest" in (tmp_path / "params.yaml").read_text()

@@ -57,7 +57,7 @@ def test_init_and_labels_print_the_same_classes(tmp_path, capsys, folders, choic
 @pytest.mark.parametrize(("folders", "choice"), [("2026-05 2026-06", ["--folders", "none"]), ("DCIM/100CANON", [])])
 def test_folders_that_are_no_classes_give_no_labels(tmp_path, folders, choice):
     tree(tmp_path, folders)
-    assert "fewlabel suggest" in cli(tmp_path, "init", "project", "--images", "images", *choice)
+    assert "fewlabel label" in cli(tmp_path, "init", "project", "--images", "images", *choice)
     assert read_csv(run_stages(tmp_path / "project", last="ingest") / "data/ingest/truth.csv") == []
 
 

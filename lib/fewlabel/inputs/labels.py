@@ -17,7 +17,7 @@ from .sheets import Reading, Row, match_rows, missing_note, one_label, read_shee
 from .tables import iter_csv
 from .truth import read_truth
 
-_HOW_TO_LABEL = "Run `fewlabel suggest -n 40 --out labels.csv`, fill in its label column, and name it as labels.sheet."
+_HOW_TO_LABEL = "Run `fewlabel label`, or fill in the sheet that `fewlabel suggest -n 40 --out labels.csv` writes."
 
 
 @dataclass

@@ -26,8 +26,8 @@ export function drawHeader(state) {
 
 /** @param {State} state */
 function* modelNotes({ model }) {
-  if (model.embedding) yield `embedding, ${Math.floor(100 * model.embedded)}%`;
-  if (model.looking !== null) yield `second model, ${Math.floor(100 * model.looking)}%`;
+  if (model.embedding) yield `embedding ${Math.floor(100 * model.embedded)}%`;
+  if (model.looking !== null) yield `second model ${Math.floor(100 * model.looking)}%`;
   // Beside the pipeline's own figures, the live model's estimate would only confuse.
   if (["check", "finish"].includes(document.body.dataset.view ?? "")) return;
   if (model.estimate) yield `expected accuracy ${model.estimate}${model.hopeless ? ", hardly above chance" : ""}`;

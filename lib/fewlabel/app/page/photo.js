@@ -31,7 +31,8 @@ export class Photo {
     };
     this.#frame.onpointermove = (event) => {
       const box = this.#frame.getBoundingClientRect();
-      this.#frame.style.setProperty("--origin", `${event.clientX - box.left}px ${event.clientY - box.top}px`);
+      const [x, y] = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
+      this.#frame.style.setProperty("--origin", `${100 * x}% ${100 * y}%`);
     };
   }
 
