@@ -25,7 +25,8 @@ EARLIER = {
 def check_up_to_date(project: Project) -> None:
     pipeline, params = (read_yaml(project.root / name) for name in ("dvc.yaml", "params.yaml"))
     added = merge_params(params, read_yaml(template("params.yaml")))
-    if merge_pipeline(pipeline, read_yaml(template("dvc.yaml"))) or added.keys() & EARLIER.keys():
+    present = set(pipeline["stages"])  # The user may have removed later stages. One that is needed changes others.
+    if present.intersection(merge_pipeline(pipeline, read_yaml(template("dvc.yaml")))) or added.keys() & EARLIER.keys():
         raise UserError(
             "This project's dvc.yaml and params.yaml are not what this version of fewlabel needs. "
             "Run `fewlabel upgrade`, which keeps your settings and labels."

@@ -51,7 +51,7 @@ def test_metrics_and_plots_show(root):
 
 def test_a_new_k_reruns_what_follows_and_going_back_restores(root):
     before = hashes(root / "data")
-    assert ran(shell(root, "dvc", "exp", "run", "-S", "k=500")) == ["subset", "dam", "match", "dymatch", "report"]
+    assert ran(shell(root, "dvc", "exp", "run", "-S", "k=500")) == list(STAGES[STAGES.index("subset") :])
     assert metrics(root, "subset")["coverage"] == 1
     assert hashes(root / "data")["subset/subset.safetensors"] != before["subset/subset.safetensors"]
     shell(root, "git", "checkout", "params.yaml")
