@@ -13,31 +13,33 @@ import trials
 import typer
 from labelled_sets import LabelledSet
 
-TABLES: dict[str, Callable[[LabelledSet, int], dict[str, float]]] = {
-    "accuracy": trials.accuracy,
-    "labels": trials.other_numbers_of_labels,
-    "names": trials.names,
-    "rare": trials.rare_classes,
-    "trust": trials.trust,
-    "unknown": trials.unknown_images,
-    "suggest": trials.labels_needed,
+TABLES: dict[str, tuple[Callable[[LabelledSet, int], dict[str, float]], int]] = {
+    "accuracy": (trials.accuracy, 3),
+    "unknown": (trials.unknown_images, 2),
+    "rare": (trials.rare_classes, 3),
+    "trust": (trials.trust, 3),
+    "names": (trials.names, 1),
+    "suggest": (trials.labels_needed, 1),
+    "labels": (trials.other_numbers_of_labels, 2),
 }
+"""Each with its usual number of draws."""
 
 
 def main(
     sets: list[Path],
     cache: Annotated[Path, typer.Option(help="Where each image's features are kept.")],
     tables: Annotated[str, typer.Option(help=f"Any of {', '.join(TABLES)}.")] = ",".join(TABLES),
-    draws: int = 3,
+    draws: int | None = None,
 ) -> None:
     loaded = [LabelledSet.load(path, cache) for path in sets]
     for each, other in zip(loaded, loaded[1:] + loaded[:1], strict=True):
         each.strangers = other
     for table in tables.split(","):
         figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        trial, usual = TABLES[table]
         for each in loaded:
-            for draw in range(draws):
-                for row, value in TABLES[table](each, draw).items():
+            for draw in range(draws or usual):
+                for row, value in trial(each, draw).items():
                     figures[row][each.name].append(value)
         print(
             f"\n| {table} | {' | '.join(each.name for each in loaded)} | Mean | Median |\n|{'---|' * (len(sets) + 3)}"

@@ -78,15 +78,15 @@ COVER_LABELS, LEAST_COVER = 8, 0.2
 """The share of picks that cover the pool falls to 0 at so many labels per class, but never below the least."""
 
 # The expected accuracy. These change no label, and were fitted by maximum likelihood to jobs of known accuracy.
-HALVES_CENTRE = (0.8, 0.82, -1.8, -2.8)
-"""Its log odds, from 1, the log odds of agreement, chance, and the share of classes with no label to hide."""
-HALVES_VARIANCE = (0.16, 3.0)
+HALVES_CENTRE = (-0.82, 0.49, 0.6, -3.0, -1.9)
+"""Its log odds, from 1, those of agreement and of raw confidence, chance, and the share of classes with one label."""
+HALVES_VARIANCE = (0.12, 3.0)
 """From 1, and one over the number of labels."""
-ONE_RUN_CENTRE = (-1.3, 1.4)
-"""With single labels: from 1, and the log odds of agreement."""
+ONE_RUN_CENTRE = (-1.55, 1.8, -3.6)
+"""With single labels: from 1, the log odds of coherence, and chance."""
 HOPELESS_ODDS = 0.5
 """That the labels say nothing about the other images, before any is hidden."""
-HIDDEN_BLUR = 0.8
+HIDDEN_BLUR = 0.75
 """In log odds. Hidden labels are no random sample, and a run without them is not the final one."""
 WRONG_LABELS = 0.02
 """The share of given labels that are taken to be slips."""

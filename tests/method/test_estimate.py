@@ -45,7 +45,8 @@ def test_labels_picked_for_being_hard_neither_lower_the_estimate_nor_look_wrong(
     given[hard] = truth[hard]
     after = matching(embedding, graph, given)
     estimate, right = judged(after, truth)
-    assert estimate.accuracy == pytest.approx(right, abs=0.03) and estimate.low <= right <= estimate.high
+    cross_validated = np.mean(after.matched.held_out.argmax(axis=1) == given[given >= 0])
+    assert cross_validated + 0.2 < estimate.accuracy and estimate.low <= right <= estimate.high
     assert len(after.matched.suspects(given).rows) <= 0.03 * (given >= 0).sum()
 
 

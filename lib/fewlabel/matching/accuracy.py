@@ -41,21 +41,24 @@ class Belief:
     @property
     def estimate(self) -> Estimate:
         places = np.searchsorted(self.weights.cumsum() / self.weights.sum(), [0.5, TAIL, 1 - TAIL])
-        accuracy, low, high = ACCURACIES[places].tolist()
+        median, low, high = ACCURACIES[places].tolist()
+        # The median ignores a fair chance that the job is hopeless, and the mean a fair chance that it is not.
+        accuracy = max(low, min(median, float(np.average(ACCURACIES, weights=self.weights))))
         return Estimate(accuracy, low, 1.0 if high > 0.99 else high, self.chance)
 
 
-def from_halves(agreement: float, counts: np.ndarray) -> Belief:
+def from_halves(agreement: float, confidence: float, counts: np.ndarray) -> Belief:
     """`agreement` is between runs on halves of the labels, of which each class has `counts`."""
     chance, counts = 1 / len(counts), counts.clip(min=1)
-    causes = (1, _log_odds(agreement), chance, np.mean(counts == 1))
+    causes = (1, _log_odds(agreement), _log_odds(confidence), chance, np.mean(counts == 1))
     variance = np.dot(constants.HALVES_VARIANCE, (1, chance * np.mean(1 / counts)))
     return Belief.around(float(np.dot(constants.HALVES_CENTRE, causes)), variance**0.5, chance)
 
 
-def from_one_run(agreement: float, classes: int) -> Belief:
-    """`agreement` is between the first belief and the last."""
-    return Belief.around(float(np.dot(constants.ONE_RUN_CENTRE, (1, _log_odds(agreement)))), 1.0, 1 / classes)
+def from_one_run(coherence: float, classes: int) -> Belief:
+    """`coherence` is the share of neighbours that were given the same class."""
+    centre = np.dot(constants.ONE_RUN_CENTRE, (1, _log_odds(coherence), 1 / classes))
+    return Belief.around(float(centre), 1.0, 1 / classes)
 
 
 def hits_likelihood(

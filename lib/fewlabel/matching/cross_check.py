@@ -41,7 +41,10 @@ def cross_check(matching: "Matching") -> tuple[Estimate, Tensor]:
             held_out[hidden] += logits[labelled.rows[hidden]] / splits
             evidence += _hits(logits[rows], logits[labelled.rows[hidden]], labelled.classes[hidden]) / splits
         agreement += float((beliefs[0] * beliefs[1]).sum(dim=1).mean()) / splits
-    estimate = accuracy.from_halves(agreement, counts.numpy()).after(evidence, constants.HIDDEN_BLUR).estimate
+    confidence = float(matching.own_logits[rows].softmax(dim=1).amax(dim=1).mean())
+    estimate = (
+        accuracy.from_halves(agreement, confidence, counts.numpy()).after(evidence, constants.HIDDEN_BLUR).estimate
+    )
     probabilities = calibrated(held_out, fit_sharpness(matching.own_logits[rows], estimate.accuracy))
     return estimate, torch.where(can_hide[:, None], probabilities, labelled.targets)[labelled.real]
 
@@ -68,18 +71,17 @@ def _hits(pool: Tensor, hidden: Tensor, classes: Tensor) -> np.ndarray | float:
 
 
 def _without_hiding(matching: "Matching", rows: np.ndarray) -> Estimate:
-    labelled, last = matching.labelled, matching.own_logits[rows]
-    first = matching.probes.prior(labelled).logs if labelled.real.any() else matching.probes.names
-    belief = accuracy.from_one_run(
-        float((first[rows].argmax(dim=1) == last.argmax(dim=1)).float().mean()), last.shape[1]
-    )
+    labelled, labels, classes = matching.labelled, matching.own_logits.argmax(dim=1), len(matching.sizes)
+    coherence = float((labels[matching.graph.neighbours[rows]] == labels[rows, None]).float().mean())
     if not labelled.real.any():  # Names may be wrong in any way, and nothing here would show it.
-        return replace(belief.estimate, low=0.0, high=1.0)
+        as_named = float((matching.probes.names[rows].argmax(dim=1) == labels[rows]).float().mean())
+        return replace(accuracy.from_one_run(min(coherence, as_named), classes).estimate, low=0.0, high=1.0)
+    belief = accuracy.from_one_run(coherence, classes)
     if not labelled.real.all() or len(rows) < 2:
         return belief.estimate
-    pool, labels = (_pairs(matching.embedding[some]) for some in (rows, labelled.rows))
-    close = int((labels > pool.quantile(1 - belief.chance)).sum())
-    return belief.after(accuracy.close_pairs_likelihood(close, last.shape[1])).estimate
+    pool, given = (_pairs(matching.embedding[some]) for some in (rows, labelled.rows))
+    close = int((given > pool.quantile(1 - belief.chance)).sum())
+    return belief.after(accuracy.close_pairs_likelihood(close, classes)).estimate
 
 
 def _pairs(vectors: Tensor) -> Tensor:
