@@ -33,7 +33,13 @@ class LabelledSet:
         """Another job on these features, without the second model."""
         manifest = Manifest([str(row) for row in range(len(values))], np.arange(len(values)))
         pool = Pool(manifest, Features(values, self.pool.features.widths), self.pool.params)
-        return LabelledSet(self.name, pool, truth, [str(label) for label in range(truth.max() + 1)])
+        return LabelledSet(self.name, pool, truth, self.classes)
+
+    def part(self, rows: np.ndarray) -> "LabelledSet":
+        labels, truth = np.unique(self.truth[rows], return_inverse=True)
+        part = self.of(self.pool.features.values[rows], truth)
+        part.pool.resources = replace(self.pool.resources, pixels=self.pool.resources.pixels[rows])
+        return part.renamed([self.classes[label] for label in labels])
 
     def renamed(self, classes: list[str]) -> "LabelledSet":
         return replace(self, classes=classes)

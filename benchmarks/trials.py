@@ -62,12 +62,14 @@ def rare_classes(job: LabelledSet, draw: int) -> Figures:
     if not (job := _with_rare_classes(job, draw)):
         return {}
     given, figures = job.draw(4, draw), {}
-    for name, run in (("probe", probe(job.objects, given)), ("fast", job.fast(given))):
+    for name, run in (("probe", probe(job.objects, given)), ("fast", job.fast(given)), ("default", job.default(given))):
         figures[f"Accuracy, {name}"] = job.right(run, given)
         figures[f"Balanced, {name}"] = 100 * balanced_accuracy_score(job.truth[given < 0], best(run)[given < 0])
     *_, (given, labels) = _rounds(job, partial(_suggested, job, job.fast), job.draw(2, draw), 100)
-    ratios = np.bincount(np.where(given < 0, labels, given))[1:] / np.bincount(job.truth)[1:]
-    return figures | {"Shares within half at 100 labels": 100 * float(np.mean(abs(ratios - 1) <= 0.5))}
+    ratios = np.bincount(np.where(given < 0, labels, given)) / (counts := np.bincount(job.truth))
+    return figures | {
+        "Shares within half at 100 labels": 100 * float(np.mean(abs(ratios - 1)[counts < counts.max()] <= 0.5))
+    }
 
 
 def trust(job: LabelledSet, draw: int) -> Figures:
@@ -82,7 +84,11 @@ def trust(job: LabelledSet, draw: int) -> Figures:
         *_, (picked, _) = _rounds(job, partial(_suggested, job, job.fast), job.draw(2, seed), (40, 80, 150)[draw % 3])
         jobs |= {"Hopeless": (hopeless, hopeless.draw(each, seed)), "Suggested": (job, picked)}
     results = {kind: (each, each.fast(given)) for kind, (each, given) in jobs.items()}
-    results["4 each, default"] = job, job.default(jobs["4 each"][1])
+    results |= {
+        f"{kind}, default": (each, each.default(given))
+        for kind, (each, given) in jobs.items()
+        if kind in ("4 each", "Rare", "Suggested")
+    }
     for kind, (each, result) in results.items():
         (low, high), guessed = result.expected_range, result.given < 0
         right = (best(result) == each.truth)[guessed]
@@ -172,9 +178,7 @@ def _with_rare_classes(job: LabelledSet, seed: int) -> LabelledSet | None:
         return None
     others = random.permutation(np.delete(np.arange(len(counts)), counts.argmax()))[:2]
     parts = [random.permutation(np.flatnonzero(job.truth == label))[: max(8, counts.max() // 25)] for label in others]
-    parts.insert(0, np.flatnonzero(job.truth == counts.argmax()))
-    truth = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    return job.of(job.pool.features.values[np.concatenate(parts)], truth)
+    return job.part(np.concatenate([np.flatnonzero(job.truth == counts.argmax()), *parts]))
 
 
 def _zero_shot(job: LabelledSet) -> np.ndarray:

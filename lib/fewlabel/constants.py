@@ -29,7 +29,7 @@ REACH, STEPS = 0.93, 8
 TRUST_WITHOUT_EVIDENCE = 0.9
 """With single labels nothing can be compared, and neighbours usually do share a class."""
 RIDGE_PENALTY = 0.2
-"""Of every ridge regression, on vectors of unit length."""
+"""Of the ridge classifiers, on vectors of unit length."""
 PRIOR_SHARPNESS = 1.5
 """The spread of the prior's logits."""
 ENOUGH_LABELS = 4
@@ -64,6 +64,8 @@ LOOKS, MOST_LOOKS = 0.32, 64
 """Per unit of `k`: times the square root of the pool's size, and at most. Doubt lies on borders, which grow slowly."""
 TYPICAL_SHARE = 0.3
 """Of the looks. They teach the regression enough to tell which other images are in doubt."""
+VIEW_PENALTY = 0.05
+"""Of the regression that infers its view, per column."""
 SURE_WITHOUT_LOOK = 12.0
 """The lead of its best logit at which a new image needs no second look."""
 NAME_SHARPNESSES = (0, 0, 0.5, 1, 2, 3, 4, 6)
@@ -92,5 +94,5 @@ WRONG_LABELS = 0.02
 """The share of given labels that are taken to be slips."""
 CLOSE_PAIRS_AVOIDED = 0.7
 """The share of the pool's closest pairs that lie within a class, if the classes are easy."""
-SUSPECT_ODDS = 0.13
+SUSPECT_ODDS = 0.11
 """A label is suspect below these odds against the likeliest class. About 2.5% of right labels are."""

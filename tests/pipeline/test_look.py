@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from fewlabel import Model, Pool
 from fewlabel.errors import UserError
-from fewlabel.features.names import prompts
+from fewlabel.features.names import Names, prompts
 from fewlabel.features.partial import PartialView
 from fewlabel.networks.siglip import Siglip
 from fewlabel.params import load_params
@@ -121,3 +121,12 @@ def test_a_linear_view_is_inferred_and_seen_rows_keep_their_own():
 
 def test_a_name_reads_the_same_however_it_is_written():
     assert prompts("AnnualCrop") == prompts("annual_crop") == prompts(" Annual crop")
+
+
+def test_a_class_that_is_most_of_the_pool_keeps_its_name():
+    random, truth = np.random.default_rng(0), np.repeat(np.arange(3), [380, 10, 10])
+    texts = np.eye(3, 8, dtype=np.float32)
+    vectors = texts[truth] + 0.15 * random.normal(size=(400, 8)).astype(np.float32)
+    view = PartialView.fit(vectors, np.arange(400), vectors)
+    for given in (np.full(400, -1), np.where(np.arange(400) < 2, 0, -1)):
+        assert np.mean(Names.read(vectors, view, texts, given).scores.argmax(axis=1) == truth) > 0.99

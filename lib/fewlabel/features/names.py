@@ -9,7 +9,7 @@ import numpy as np
 from .. import constants
 from ..errors import UserError
 from ..inputs.answers import UNLABELLED
-from ..storage.arrays import Arrays
+from ..storage.arrays import Arrays, evenly
 from .partial import PartialView
 
 PROMPTS = ("{}", "a photo of a {}.")
@@ -46,11 +46,22 @@ class Names(Arrays):
         """`texts` has the second model's vector for each class."""
         weight = (texts - texts.mean(axis=0)).T
         scores = view.projected(backbone, weight)
-        mean = scores.mean(axis=0, dtype=np.float64).astype(np.float32)  # Some words are nearer to every image.
+        mean = _between_classes(scores, given)  # Some words are nearer to every image than others.
         spread = float((scores - mean).std()) + 1e-12
         scores = (scores - mean) / spread
         free = view.rows[given[view.rows] == UNLABELLED]
         return cls(scores, weight / spread, -mean / spread, _seeded(scores, free, given))
+
+
+def _between_classes(scores: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """The mean of the classes' means. The pool's own mean would take the name of a large class away from it."""
+    some = np.union1d(evenly(len(given), 5000), np.flatnonzero(given >= 0))
+    scores, given, mean = scores[some], given[some], np.zeros(scores.shape[1], np.float32)
+    for _ in range(3):
+        named = (scores - mean).argmax(axis=1)
+        classes = np.where(given >= 0, given, np.where(np.isin(named, given), -1, named))
+        mean = np.mean([scores[classes == label].mean(axis=0) for label in np.unique(classes[classes >= 0])], axis=0)
+    return mean
 
 
 def _seeded(scores: np.ndarray, free: np.ndarray, given: np.ndarray) -> np.ndarray:

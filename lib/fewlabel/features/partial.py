@@ -26,7 +26,7 @@ class PartialView(Arrays):
         rows, first = np.unique(rows, return_index=True)
         inputs, values = backbone[rows], values[first]
         spread = inputs.std(axis=0) + 1e-6  # Views differ in scale.
-        ridge = Ridge(constants.RIDGE_PENALTY * len(spread)).fit(inputs / spread, values)
+        ridge = Ridge(constants.VIEW_PENALTY * len(spread)).fit(inputs / spread, values)
         weights = ridge.coef_.reshape(-1, len(spread)) / spread
         return cls(rows, values, np.vstack([weights.T, ridge.intercept_]).astype(np.float32))
 

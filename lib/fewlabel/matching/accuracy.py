@@ -11,7 +11,7 @@ from .estimate import Estimate
 
 LOG_ODDS = np.linspace(-7, 7, 281)
 ACCURACIES = expit(LOG_ODDS)
-TAIL = 0.045
+TAIL = 0.035
 """The probability on each side of the range."""
 
 

@@ -1,5 +1,6 @@
 """The first belief about each image: Eq. 4 and 5 of docs/method.md."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -58,7 +59,7 @@ class PriorProbes:
         return Prior(logits.log_softmax(dim=1), own_scale * own_weight, naming)
 
     def _naming(self, labelled: Labelled) -> float:
-        """The posterior mean of the names' sharpness, times the share of the labels' information that they explain.
+        """The posterior mean of the names' sharpness, scaled by how much of the labels they explain.
 
         Names never saw the labels, so none need be held out. Those that are half right are wrong about whole
         groups, which the rounds would make worse.
@@ -68,8 +69,9 @@ class PriorProbes:
         scores, classes = self.names[labelled.rows[labelled.real]], labelled.classes[labelled.real]
         choices = torch.tensor(constants.NAME_SHARPNESSES)
         misfits = torch.stack([F.cross_entropy(choice * scores, classes, reduction="sum") for choice in choices])
-        explained = float(1 - misfits.min() / misfits[0]) if len(classes) else 1.0
-        return explained * float((-misfits).softmax(dim=0) @ choices)
+        misfit = math.log(len(choices)) - (-misfits).logsumexp(dim=0)
+        explained = float(1 - misfit / misfits[0]) if len(classes) else 1.0
+        return max(explained, 0) ** 2 * float((-misfits).softmax(dim=0) @ choices)
 
     def _trust(self, labelled: Labelled) -> float:
         rows = torch.tensor(comparable_rows(labelled.given))
