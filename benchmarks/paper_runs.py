@@ -106,7 +106,7 @@ def lidam(
     training, rounds = params.match.training, list[Classifier]()
     inputs, test_inputs = (
         resources.inputs(adapted.embedding),
-        Inputs(adapted.adaptor.embed(test.values)[0], job.test_pixels),
+        Inputs(adapted.adaptor.embed(test)[0], job.test_pixels),
     )
 
     def classifier_d() -> Classifier:
