@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from method.test_matching import blobs, embedded, graph_of, matching
+from scipy.stats import beta
 
 from fewlabel.matching import accuracy
 from fewlabel.review.suggest import margins
@@ -70,4 +71,5 @@ def test_a_weaker_method_is_not_credited_with_the_graph_methods_accuracy():
 def test_with_a_flat_belief_hits_give_the_beta_posterior():
     flat = accuracy.Belief(accuracy.ACCURACIES * (1 - accuracy.ACCURACIES), 0.1)  # Uniform, on a grid of log odds.
     estimate = flat.after(79 * np.log(accuracy.ACCURACIES) + 19 * np.log1p(-accuracy.ACCURACIES)).estimate
-    assert (estimate.low, estimate.accuracy, estimate.high) == pytest.approx((0.729, 0.802, 0.864), abs=0.006)
+    expected = beta(80, 20).ppf([accuracy.TAIL, 0.5, 1 - accuracy.TAIL])
+    assert (estimate.low, estimate.accuracy, estimate.high) == pytest.approx(expected, abs=0.006)
