@@ -66,7 +66,7 @@ TYPICAL_SHARE = 0.3
 """Of the looks. They teach the regression enough to tell which other images are in doubt."""
 VIEW_PENALTY = 0.05
 """Of the regression that infers its view, per column."""
-SURE_WITHOUT_LOOK = 12.0
+SURE_WITHOUT_LOOK = 8.0
 """The lead of its best logit at which a new image needs no second look."""
 NAME_SHARPNESSES = (0, 0, 0.5, 1, 2, 3, 4, 6)
 """Equally likely before any label is seen. Names often mean nothing."""
