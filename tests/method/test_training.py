@@ -103,6 +103,12 @@ def test_a_watcher_sees_what_training_would_leave_and_changes_nothing():
     assert torch.equal(objective.classifier.head.weight, unwatched.classifier.head.weight)
 
 
+def test_in_a_long_run_alignment_catches_up_within_a_few_hundred_batches():
+    align, skewed = setup(steps=2**20)[0].align, torch.tensor([[0.8, 0.1, 0.1]], device=device())
+    aligned = [align(skewed) for _ in range(600)][-1]
+    assert aligned[0].tolist() == pytest.approx([1 / 3] * 3, abs=0.01)
+
+
 def test_the_published_schedule():
     plan = Schedule("", 2**20, 0.02, 0)
     assert plan.momentum == 0.999

@@ -16,6 +16,8 @@ from .loop import Draw, Objective, Schedule, Stats
 from .thresholds import Alignment, DynamicThresholds, FixedThreshold
 
 FIXMATCH_THRESHOLD = 0.95
+ALIGNMENT_BATCHES = 128
+"""As in ReMixMatch. A longer average lags behind the network."""
 ALIGNMENT_IMAGES_PER_CLASS = 50
 
 
@@ -33,7 +35,9 @@ class DyMatch(Objective):
         super().__init__(classifier)
         self.params, classes, momentum = params, len(sizes), schedule(params, 0).momentum
         # A class's share is too noisy to align to until it rests on enough images.
-        steady = max(momentum, 1 - params.unlabelled / (ALIGNMENT_IMAGES_PER_CLASS * classes))
+        steady = max(
+            min(momentum, 1 - 1 / ALIGNMENT_BATCHES), 1 - params.unlabelled / (ALIGNMENT_IMAGES_PER_CLASS * classes)
+        )
         self.align = nn.Identity() if params.thresholds == "fixed" else Alignment(sizes, steady)
         if params.thresholds == "dynamic":
             self.thresholds: nn.Module = DynamicThresholds(classes, momentum)
