@@ -17,7 +17,7 @@ from .thresholds import Alignment, DynamicThresholds, FixedThreshold
 
 FIXMATCH_THRESHOLD = 0.95
 ALIGNMENT_BATCHES = 128
-"""As in ReMixMatch. A longer average lags behind the network."""
+"""As in ReMixMatch."""
 ALIGNMENT_IMAGES_PER_CLASS = 50
 
 
