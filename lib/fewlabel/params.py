@@ -146,9 +146,21 @@ def template(name: str) -> Path:
     return packaged if packaged.exists() else PACKAGE.parents[1] / name
 
 
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Classes' names stay as typed. YAML would make `no` false, and `010` eight."""
+        for key, value in node.value:
+            if key.value == "classes" and isinstance(value, yaml.CollectionNode):
+                for entry in value.value:
+                    name = entry[0] if isinstance(value, yaml.MappingNode) else entry
+                    if isinstance(name, yaml.ScalarNode):
+                        name.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load(path.read_bytes())
+        values = yaml.load(path.read_bytes(), _Loader)
     except yaml.YAMLError as error:
         raise UserError(f"{path.name} is not valid YAML: {error}") from None
     if not isinstance(values, dict):

@@ -16,7 +16,9 @@ watcher: ContextVar[Callable[[tqdm], None] | None] = ContextVar("watcher", defau
 def progress(what: str, items: Iterable[Any] | None = None, *, total: int | None = None, done: int = 0) -> tqdm:
     """A bar to iterate over or to `update`. It stays hidden for short work and on all ranks but the first."""
     if watch := watcher.get():
-        watch(bar := tqdm(items, desc=what, total=total, initial=done, file=io.StringIO(), bar_format=" "))
+        # It must count even where TQDM_DISABLE is set.
+        bar = tqdm(items, desc=what, total=total, initial=done, file=io.StringIO(), bar_format=" ", disable=False)
+        watch(bar)
         return bar
     return tqdm(
         items,

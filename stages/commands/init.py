@@ -9,16 +9,18 @@ from typing import Any
 from dvc.repo import Repo
 
 from fewlabel.errors import UserError
-from fewlabel.inputs.answers import NOT_CLASSES
 from fewlabel.inputs.builtin import BUILT_IN
+from fewlabel.inputs.labels import check_names
 from fewlabel.inputs.layout import class_name
 from fewlabel.inputs.sheets import check_classes
 from fewlabel.params import load_params, preset, template
+from fewlabel.review.sheet import Sheet
 
 from ..project.git import Git, ignore, lend_author
 from ..project.layout import STAGES, Project
 from ..project.params_file import change_params
 from ..project.safekeeping import keep_safe
+from ..project.sheet import write_sheet
 from ..project.untracking import USED
 from .survey import survey
 
@@ -60,7 +62,7 @@ def init(
     change_params(folder / "params.yaml", changes)
     inside = [path.resolve() for path in (files["--images"], test) if path and path.resolve().is_relative_to(folder)]
     ignore(folder / ".gitignore", ["data/", ".fewlabel/", "dvc_plots/", *(_named(path, folder) for path in inside)])
-    _start_git_and_dvc(folder, sheet)
+    _start_git_and_dvc(folder, sheet, blank=needs_labels and classes is not None)
     if found:
         print(found.summary)
     print(f"Made a project in {folder}. There, run:\n  {'fewlabel label' if needs_labels else 'dvc repro'}")
@@ -84,8 +86,7 @@ def _class_names(listed: str) -> list[str]:
     """Read as a row of a CSV file, so that a name in quotes may hold a comma."""
     names = list(dict.fromkeys(filter(None, map(class_name, next(csv.reader([listed], skipinitialspace=True))))))
     check_classes({name: f"name {place}" for place, name in enumerate(names, 1)}, "--classes")
-    if reserved := [name for name in names if name.lower() in NOT_CLASSES]:
-        raise UserError(f"--classes: {reserved[0]} is an answer that every project has, and not a class.")
+    check_names(names, "--classes")
     if len(names) < 2:
         raise UserError(f"--classes is {listed!r}, but should name two classes or more, such as cat,dog.")
     return names
@@ -97,11 +98,14 @@ def _named(path: Path, folder: Path) -> str:
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
-def _start_git_and_dvc(folder: Path, sheet: str | None) -> None:
+def _start_git_and_dvc(folder: Path, sheet: str | None, blank: bool) -> None:
+    """`blank` makes an empty sheet if there is none, so that a run on names alone finds one."""
     git = Git(folder)
     git.run("init")
     lend_author(folder)
     keep_safe(Project(folder), sheet)
+    if blank and sheet and not (folder / sheet).exists():
+        write_sheet(Project(folder), Sheet({}, []), folder / sheet)
     logging.getLogger("dvc").setLevel(logging.WARNING)  # DVC asks for the commit that is made below.
     repo = Repo(str(folder)) if (folder / ".dvc").exists() else Repo.init(str(folder))
     with repo, repo.config.edit() as config:

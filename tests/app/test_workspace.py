@@ -73,6 +73,27 @@ def test_labelling_starts_before_any_image_is_embedded_and_the_model_on_a_part(f
         assert min(app.learnt().get("grid")["guess"]) >= 0
 
 
+def test_the_pipeline_waits_for_the_images_that_the_app_is_embedding(folder):
+    gate, started = Event(), Event()
+
+    class Slow(Home):
+        def open_pool(self, items):
+            gate.wait()
+            return super().open_pool(items)
+
+        def commands(self, task):
+            started.set()
+            return []
+
+    with serving(folder, Slow) as app:
+        app.post("job", {"kind": "run"})
+        until(lambda: started.is_set() or app.get("state")["job"]["lines"])
+        early = started.is_set()
+        gate.set()
+        until(lambda: app.get("state")["job"]["status"] == "done")
+        assert not early and started.is_set()
+
+
 def test_a_model_that_cannot_load_says_why_and_labelling_goes_on(folder):
     class Broken(Home):
         def open_pool(self, items):

@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import onnxruntime
 import pytest
-from jobs import change, cli, hashes, predictions, run_stages, shell
+from jobs import change, cli, hashes, predictions, run_stages, shell, tiny
 from PIL import Image
 
 import fewlabel
@@ -35,6 +35,15 @@ def test_init_keeps_the_users_files_and_commits_none_of_them(job, tmp_path, monk
     assert "analytics = false" in (tmp_path / ".dvc/config").read_text().lower()
     with pytest.raises(SystemExit, match="fewlabel suggest"):
         run_stages(tmp_path, last="labels")
+
+
+def test_the_names_given_to_init_reach_the_stages_as_typed_and_need_no_sheet(job, tmp_path):
+    names = ["010", "1:30", "no", "null", "yes", "{é}"]
+    cli(tmp_path, "init", "project", "--images", job / "pool", "--classes", ",".join(names))
+    project = run_stages(change(tmp_path / "project", tiny(job)), last="labels")
+    assert json.loads((project / "data/labels/classes.json").read_bytes()) == names
+    (tmp_path / "typed.yaml").write_text("labels: {classes: {007: a spy, on: null}}")
+    assert read_yaml(tmp_path / "typed.yaml")["labels"]["classes"] == {"007": "a spy", "on": None}
 
 
 @pytest.mark.parametrize(

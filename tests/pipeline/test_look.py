@@ -68,6 +68,24 @@ def test_descriptions_stand_for_names_and_a_class_needs_no_label(pool):
     assert is_right(result.paths, result.labels, list(classes)) > 0.95
 
 
+def test_a_class_without_a_label_is_found_among_the_last_unanswered_images(pool):
+    answers = {f"{number:02}.png": COLOURS[number % 3] if number % 3 < 2 else "(unsure)" for number in range(60)}
+    with pytest.raises(UserError, match=r"classes without a label \(1\) than images without one \(0\)"):
+        pool.fit(answers, COLOURS)
+    clusters = pool.prepare()[0].clusters
+    last = max(range(2, 60, 3), key=lambda row: clusters.rank[row])
+    assert pool.fit(answers | {f"{last:02}.png": ""}, COLOURS).labels[last] == "red"
+
+
+@pytest.mark.parametrize(
+    ("classes", "message"),
+    [(["blue", "Blue"], "case"), (["blue", "(none)"], "answer"), (["blue", " red"], "spaces"), ("blue,red", "list")],
+)
+def test_names_that_would_make_false_classes_are_refused(pool, classes, message):
+    with pytest.raises(UserError, match=message):
+        pool.fit({}, classes)
+
+
 def test_labels_overrule_names_that_mislead(pool):
     swapped = COLOURS[1:] + COLOURS[:1]
     result = pool.fit({f"{number:02}.png": swapped[number % 3] for number in range(6)})
@@ -91,6 +109,7 @@ def test_a_project_runs_on_names_alone_as_python_does_and_its_model_stands_alone
     run_stages(project)
     assert [row["label"] for row in predictions(project)] == named.labels
     assert metrics(project, "look")["seen"] == len(named.pool.seen.rows)
+    assert "expected_accuracy" not in metrics(project, "match")
     assert "Nothing has checked" in cli(project, "audit") and "dymatch" in cli(project, "audit", "00.png")
 
     cli(project, "export", "--out", "model.onnx")

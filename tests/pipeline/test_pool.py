@@ -69,6 +69,12 @@ def test_labels_come_without_the_cross_check_and_a_new_class_without_a_search(po
     assert len(two.suggest(5)) == 5
 
 
+def test_a_pool_of_features_refuses_a_network_of_images():
+    lidam = {"match": {"method": "lidam", "training": {"network": "backbone"}}}
+    with pytest.raises(UserError, match="needs images"):
+        Pool.from_features(np.random.default_rng(0).normal(size=(60, 8)), None, lidam).fit({0: "a", 1: "b"})
+
+
 def test_a_cluster_for_each_class_keeps_the_neighbours(monkeypatch):
     points = np.random.default_rng(0).normal(size=(60, 8))
     pool = Pool.from_features(points, params={"cluster": {"count": "classes"}})

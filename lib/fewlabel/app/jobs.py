@@ -4,7 +4,9 @@ import os
 import re
 import signal
 import subprocess
+import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Lock, Thread
 from typing import Any
@@ -16,8 +18,9 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Jobs:
-    def __init__(self, home: Home) -> None:
-        self._home, self._lock = home, Lock()
+    def __init__(self, home: Home, embedding: Callable[[], bool]) -> None:
+        """`embedding` tells whether the app is still filling the cache that the pipeline reads."""
+        self._home, self._embedding, self._lock = home, embedding, Lock()
         self._process: subprocess.Popen[str] | None = None
         self._lines: deque[str] = deque(maxlen=40)
         self._kind, self._status, self._number, self._stopping = "", "", 0, False
@@ -47,11 +50,18 @@ class Jobs:
     def _run(self, task: Task) -> None:
         succeeded = False
         try:
+            self._wait_for_cache()
             succeeded = all(map(self._call, self._home.commands(task)))
         except (UserError, OSError) as error:
             self._lines.append(f"Error: {error}")
         finally:
             self._status = "done" if succeeded else "stopped" if self._stopping else "failed"
+
+    def _wait_for_cache(self) -> None:
+        if self._embedding() and not self._home.finished():
+            self._lines.append("Waiting until the images are embedded.")
+            while self._embedding() and not self._stopping:
+                time.sleep(0.2)
 
     def _call(self, command: list[str]) -> bool:
         with self._lock:

@@ -36,8 +36,8 @@ class Workspace:
         self.checking = Checking(home, images)
         with suppress(UserError):  # The view of the check says what is wrong with it.
             self.checking.reload()
-        self.jobs = Jobs(home)
         self.learner = Learner(images, self.record, lambda: self.classes.names, home.open_pool)
+        self.jobs = Jobs(home, lambda: self.learner.embedding.busy or self.learner.looking.working)
         self._keeping = Follower(self._keep, quiet=30, patience=120)
         self._snapshot: tuple[object, Snapshot, list[dict[str, Any]]] | None = None
         self._learnt, self._closed = (self.record.revision, self.classes.names), Event()

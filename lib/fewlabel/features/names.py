@@ -36,7 +36,7 @@ class Names(Arrays):
         if lacking := [classes[index] for index in _without_labels(given, len(classes))]:
             raise UserError(
                 f"No image has the class {', '.join(map(repr, lacking[:20]))}. Every class needs at least one label, "
-                "unless look.model names a second model, which reads the classes' names."
+                "unless a second model (look.model) sees the images and reads the classes' names."
             )
         zeros = np.zeros((1, len(classes)), np.float32)
         return cls(np.empty((len(given), 0), np.float32), zeros, zeros[0], given)
@@ -67,7 +67,10 @@ def _between_classes(scores: np.ndarray, given: np.ndarray) -> np.ndarray:
 def _seeded(scores: np.ndarray, free: np.ndarray, given: np.ndarray) -> np.ndarray:
     seeded, lacking = given.copy(), _without_labels(given, scores.shape[1])
     if len(lacking) > len(free):
-        raise UserError(f"{len(lacking):,} classes have no label, and only {len(free):,} images could be of them.")
+        raise UserError(
+            f"There are more classes without a label ({len(lacking):,}) than images without one ({len(free):,}). "
+            "Take the classes that no image has out of labels.classes, or `classes` in Python."
+        )
     second, first = np.sort(scores[free])[:, -2:].T[..., None]
     lead = scores[free] - np.where(scores[free] == first, second, first)  # Over the best other class.
     for turn in range(constants.ENOUGH_LABELS):

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..errors import UserError
 from .answers import NOT_CLASSES, UNLABELLED
+from .layout import class_name
 from .manifest import Manifest
 from .paths import PathIndex
-from .sheets import Reading, Row, match_rows, missing_note, one_label, read_sheet
+from .sheets import Reading, Row, check_classes, match_rows, missing_note, one_label, read_sheet
 from .tables import iter_csv
 from .truth import read_truth
 
@@ -59,6 +60,7 @@ def given_labels(
     `test` is the test set's labels by path, `images` the folder that the pool's paths start from, and `advice` says
     how to get more labels. The `named` classes need no label.
     """
+    check_names(named, "classes")
     known, test = [*pool.paths, *skipped], test or {}
     if isinstance(labels, Path | str):
         sheet = Path(labels).expanduser()
@@ -78,6 +80,7 @@ def given_labels(
     if per_class is not None:
         by_row = _draw(by_row, pool.names, per_class, seed)
     classes = sorted(_classes([*by_row.values(), *named]))
+    check_classes({name: "named" if name in named else "a label" for name in classes}, "classes")
     _check(
         classes, _classes([*readable.values(), *(row.label for row in missing)]), _classes(test.values()), notes, advice
     )
@@ -87,6 +90,14 @@ def given_labels(
     given[list(by_row)] = [number[label] for label in by_row.values()]
     in_use = {path: label for path, label in readable.items() if pool.row_of[path] in by_row}
     return GivenLabels(in_use, classes, given, notes, missing)
+
+
+def check_names(names: Collection[str], source: str) -> None:
+    for name in names:
+        if name.lower() in NOT_CLASSES:
+            raise UserError(f"{source}: {name} is an answer that every project has, and not a class.")
+        if not name or name != class_name(name):
+            raise UserError(f"{source}: {name!r} is empty, or has stray spaces or decomposed accents. Type it again.")
 
 
 def choose_labels(

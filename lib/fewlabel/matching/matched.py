@@ -37,7 +37,7 @@ class Matched(Arrays):
             "expected_low": estimate.low,
             "expected_high": estimate.high,
         }
-        return expected | {"unknown": int(self.unknown.sum())}
+        return (expected if len(self.held_out) else {}) | {"unknown": int(self.unknown.sum())}
 
     def suspects(self, given: np.ndarray) -> Suspects:
         return find_suspects(self.held_out, given)

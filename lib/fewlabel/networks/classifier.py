@@ -11,6 +11,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from ..errors import UserError
 from .hardware import device
 from .inference import run_rows
 from .names import BACKBONE, FEATURES, STAGE_WIDTHS
@@ -99,7 +100,8 @@ class Inputs:
         from .encoder import Encoder, EncoderSpec  # timm takes seconds to import, and features don't need it.
         from .pretrained import pretrained_encoder
 
-        assert self.pixels is not None
+        if self.pixels is None:
+            raise UserError(f"The network {network!r} needs images. A pool of features can train only `features`.")
         side = self.pixels.shape[1]
         if network == BACKBONE:
             assert self.backbone is not None

@@ -11,6 +11,7 @@ from ..clustering.subset import Subset
 from ..features.names import Names, prompts
 from ..features.partial import PartialView
 from ..features.views import LOOK, Features, unit
+from ..inputs.answers import UNLABELLED
 from ..networks.siglip import Siglip
 from ..params import load_params
 from ..review.suggest import margins
@@ -44,7 +45,9 @@ def look(
 
     by_depth = np.argsort((clusters.rank + 0.5) / np.bincount(clusters.cluster)[clusters.cluster], kind="stable")
     typical = by_depth[: max(int(constants.TYPICAL_SHARE * budget), constants.ENOUGH_LABELS * len(texts))]
-    rows = np.union1d(labelled[evenly(len(labelled), budget)], typical)
+    # A class with no label needs a stand-in, even if all the typical images are answered.
+    spare = by_depth[given[by_depth] == UNLABELLED][: len(texts) - len(np.unique(given[labelled]))]
+    rows = np.union1d(labelled[evenly(len(labelled), budget)], np.r_[typical, spare])
     first = seeing(rows)
     if len(rows) == len(features):
         return first

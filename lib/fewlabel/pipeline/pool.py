@@ -129,6 +129,8 @@ class Pool:
 
         `classes` are the only ones allowed, in order. They may map to descriptions, and need no labels.
         """
+        if isinstance(classes, str):
+            raise UserError(f"`classes` is the text {classes!r}, but should be a list of names.")
         chosen = given_labels(
             self.manifest,
             Path(labels) if isinstance(labels, str | os.PathLike) else labels,
