@@ -1,5 +1,6 @@
 """The second model, with its real weights."""
 
+import huggingface_hub
 import numpy as np
 import onnxruntime
 import pytest
@@ -121,6 +122,13 @@ def test_a_project_runs_on_names_alone_as_python_does_and_its_model_stands_alone
 
     with pytest.raises(SystemExit, match="Every class needs at least one label"):
         run_stages(change(project, {"look": {"model": None}}), "look")
+
+
+def test_once_it_is_downloaded_it_asks_the_hub_nothing(named, monkeypatch):
+    asked = []
+    monkeypatch.setattr("socket.getaddrinfo", lambda *address, **_: asked.append(address) or [])
+    huggingface_hub.close_session()  # An open connection would need no address.
+    assert np.array_equal(Siglip(SIGLIP).texts(["Red"]), named.pool.resources.second.texts(["red"])) and not asked
 
 
 def test_weights_that_cannot_be_had_name_the_way_to_run_without_them(discs, job, tmp_path):

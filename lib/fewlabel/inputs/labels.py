@@ -174,7 +174,7 @@ def _check(classes: list[str], offered: set[str], tested: set[str], notes: list[
     if lost := offered.difference(classes):
         raise UserError(f"No usable label is left for {_listed(lost)}. Label another image. {' '.join(notes[:5])}")
     if len(classes) == 1:
-        raise UserError(f"Every label is {classes[0]!r}, and at least two classes are needed. {advice}".strip())
+        raise UserError(f"The only class is {classes[0]!r}, and at least two classes are needed. {advice}".strip())
     if unknown := tested.difference(classes):
         raise UserError(
             f"The test set has {_listed(unknown)}, but no pool image has that label. Label one, or take the "

@@ -113,9 +113,12 @@ class Siglip:
 
         logging.set_verbosity_error()  # It would list the image tower's weights as unused.
         logging.disable_progress_bar()
-        source = self._folder or self.name
+        weights = self._folder or self.fetch().parent
+        # Given a repository's name, transformers asks the hub about each file, even one that it has.
+        at_hand = self._folder or (weights / "tokenizer.json").exists()
         try:
-            return AutoTokenizer.from_pretrained(source), SiglipTextModel.from_pretrained(source, dtype=torch.float32)
+            tokenizer = AutoTokenizer.from_pretrained(weights if at_hand else self.name)
+            return tokenizer, SiglipTextModel.from_pretrained(weights, dtype=torch.float32)
         except Exception as error:
             raise self._fault(error) from None
 
