@@ -80,7 +80,9 @@ def given_labels(
     if per_class is not None:
         by_row = _draw(by_row, pool.names, per_class, seed)
     classes = sorted(_classes([*by_row.values(), *named]))
-    check_classes({name: "named" if name in named else "a label" for name in classes}, "classes")
+    if unused := set(named).difference(by_row.values()):  # Class folders, such as A and a, may differ by case.
+        labelled = {name.casefold(): name for name in classes if name not in unused}.values()
+        check_classes(dict.fromkeys(labelled, "a label") | dict.fromkeys(sorted(unused), "no label"), "classes")
     _check(
         classes, _classes([*readable.values(), *(row.label for row in missing)]), _classes(test.values()), notes, advice
     )
