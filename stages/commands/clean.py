@@ -44,10 +44,11 @@ def _check_no_stage_runs(project: Project) -> None:
 
 
 def _old_caches(project: Project) -> list[Path]:
-    folder, records = project.side / "cache", [project.data / stage / RECORD for stage in ("extract", "look")]
+    folder, looks = project.side / "cache", "look" in project.stages() and project.params().look.model
+    records = [project.data / stage / RECORD for stage in (("extract", "look") if looks else ("extract",))]
     # Until these stages have finished once, any cache of features may be one that they resume from.
-    features = [read_json(record).get("cache") if record.exists() else "features-" for record in records]
-    current = (pixel_cache(folder).name, "texts-", features[0] or "features-", *filter(None, features))
+    features = [(record.exists() and read_json(record).get("cache")) or "features-" for record in records]
+    current = (pixel_cache(folder).name, "texts-", *features)
     return [path for path in folder.glob("*") if not path.name.startswith(current)]
 
 

@@ -50,7 +50,7 @@ def test_on_features_the_head_is_classifier_d():
     embedding = torch.from_numpy(result.adapted.embedding)
     expected = classifier.cpu()(embedding)[1].detach()
     torch.testing.assert_close(result.matching.logits, expected, atol=1e-4, rtol=0)
-    torch.testing.assert_close(result.matching.head(embedding), expected, atol=1e-4, rtol=0)
+    torch.testing.assert_close(result.matching.head(embedding, embedding), expected, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("flip", [False, True])

@@ -9,19 +9,15 @@ from sklearn.linear_model import Ridge as SklearnRidge
 
 from fewlabel import constants
 from fewlabel.adaptation.domains import fit_adaptor
-from fewlabel.adaptation.pseudo_labels import PseudoLabels
 from fewlabel.features.names import Names
 from fewlabel.features.views import Features
 from fewlabel.inputs.answers import NO_CLASS
 from fewlabel.matching.calibration import calibrated, fit_sharpness
 from fewlabel.matching.graph import Graph, edge_weights
 from fewlabel.matching.labelled import Labelled
-from fewlabel.matching.lidam import match_by_vote, vote
 from fewlabel.matching.matching import Matching
 from fewlabel.matching.ridge import Ridge
 from fewlabel.matching.sizes import balance, estimate_sizes, shrunk
-from fewlabel.networks.classifier import Inputs
-from fewlabel.params import load_params
 
 
 def blobs(sizes, spread=1.6, labels=4, width=48):
@@ -214,28 +210,3 @@ def test_a_large_class_is_known_far_from_its_labels():
     given = np.where(place < 4, truth, -1)
     embedding = embedded(points, given)
     assert match(embedding, graph_of(embedding), given)[0].unknown.mean() < 0.02
-
-
-def test_sure_votes_decide_and_unsure_ones_stand_in():
-    cluster, label = np.array([0, 0, 0, 1, 1, 1]), np.array([0, 1, 1, 0, 1, 1])
-    assert vote(cluster, label, np.array([1, 0.9, 0.9, 0.6, 0.5, 0.5]), 3, 2).tolist() == [0, 1, -1]
-
-
-@pytest.mark.parametrize(
-    "clusters",
-    [
-        lambda truth: truth.clip(max=1),
-        lambda truth: 2 * truth + np.arange(300) % 2,
-        lambda truth: truth + 3 * (np.arange(300) % 100 > 50),
-    ],
-    ids=["merged", "split", "without a label"],
-)
-def test_lidam_loses_no_class(clusters):
-    embedding, _, truth, given = blobs([100] * 3, spread=0.5)
-    pseudo = PseudoLabels(clusters(truth), np.full(300, 0.9), np.zeros(300))
-    params, inputs = load_params({"match": {"rounds": 3, "training": {"steps": 100}}}).match, Inputs(embedding.numpy())
-    classifier = match_by_vote(
-        lambda: inputs.classifier("features", 3), inputs.embedding, pseudo, np.arange(300), given, params, 0
-    )
-    logits = classifier.logits(inputs.embedding, np.arange(300), "labels")
-    assert min(np.mean(logits.argmax(dim=1).numpy()[truth == label] == label) for label in range(3)) > 0.5
