@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -29,17 +30,23 @@ class LabelledSet:
         classes, truth = np.unique([labels[name] for name in pool.manifest.names], return_inverse=True)
         return cls(path.name, pool, truth, classes.tolist())
 
-    def of(self, values: np.ndarray, truth: np.ndarray) -> "LabelledSet":
-        """Another job on these features, without the second model."""
-        manifest = Manifest([str(row) for row in range(len(values))], np.arange(len(values)))
-        pool = Pool(manifest, Features(values, self.pool.features.widths), self.pool.params)
-        return LabelledSet(self.name, pool, truth, self.classes)
-
     def part(self, rows: np.ndarray) -> "LabelledSet":
         labels, truth = np.unique(self.truth[rows], return_inverse=True)
-        part = self.of(self.pool.features.values[rows], truth)
-        part.pool.resources = replace(self.pool.resources, pixels=self.pool.resources.pixels[rows])
-        return part.renamed([self.classes[label] for label in labels])
+        classes = [self.classes[label] for label in labels]
+        return self._of(self.pool.features.values[rows], self.siglip[rows], truth, classes)
+
+    def joined_by(self, other: "LabelledSet", rows: np.ndarray) -> "LabelledSet":
+        """With these images of another set, which are of no class."""
+        values = np.vstack([self.pool.features.values, other.pool.features.values[rows]])
+        truth = np.r_[self.truth, np.full(len(rows), -1)]
+        return self._of(values, np.vstack([self.siglip, other.siglip[rows]]), truth, self.classes)
+
+    def _of(self, values: np.ndarray, siglip: np.ndarray, truth: np.ndarray, classes: list[str]) -> "LabelledSet":
+        """Sets store their pixels at different sizes, so the second model's vectors are carried over instead."""
+        second = SimpleNamespace(images=lambda _, rows, __: siglip[rows], texts=self.pool.resources.second.texts)
+        manifest = Manifest([str(row) for row in range(len(values))], np.arange(len(values)))
+        features, resources = Features(values, self.pool.features.widths), replace(self.pool.resources, second=second)
+        return LabelledSet(self.name, Pool(manifest, features, self.pool.params, resources), truth, classes)
 
     def renamed(self, classes: list[str]) -> "LabelledSet":
         return replace(self, classes=classes)

@@ -109,12 +109,11 @@ def unknown_images(job: LabelledSet, draw: int) -> Figures:
     """A sixteenth as many strangers join the pool: of one class in odd draws, and of any in even ones."""
     other, figures = job.strangers, {}
     strangers = np.flatnonzero((other.truth == 0) | (draw % 2 == 0))[: len(job.truth) // 16]
-    values = np.vstack([job.pool.features.values, other.pool.features.values[strangers]])
-    mixed = job.of(values, np.r_[job.truth, np.full(len(strangers), -1)])
-    for each in (2, 25):
-        unknown = mixed.fast(mixed.draw(each, draw)).unknown
-        figures[f"{each} each: found"] = 100 * unknown[mixed.truth < 0].mean()
-        figures[f"{each} each: false alarms"] = 100 * unknown[mixed.truth >= 0].mean()
+    mixed = job.joined_by(other, strangers)
+    for name, fit, each in (("fast", mixed.fast, 2), ("fast", mixed.fast, 25), ("default", mixed.default, 2)):
+        unknown = fit(mixed.draw(each, draw)).unknown
+        figures[f"{each} each, {name}: found"] = 100 * unknown[mixed.truth < 0].mean()
+        figures[f"{each} each, {name}: false alarms"] = 100 * unknown[mixed.truth >= 0].mean()
     if 2 < len(job.classes) <= MANY_CLASSES:
         missing = np.random.default_rng(draw).choice(np.flatnonzero(np.bincount(job.truth) >= 0.03 * len(job.truth)))
         truth = np.where(job.truth == missing, -1, job.truth - (job.truth > missing))

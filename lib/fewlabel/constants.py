@@ -58,6 +58,8 @@ LIKENESS_SPREADS = 4.5
 """How far below a typical member's likeness the bar is, in distances from the median to the upper quartile."""
 LIKENESS_GUARD = 0.85
 """The bar is at most this share of the likeness of the least typical labelled images, which are surely known."""
+KNOWN_BY_NAME = 0.25
+"""Where the labels bear the names out, an image is known if it fits one better than this share of known images."""
 
 # The second look
 LOOKS, MOST_LOOKS = 0.32, 64

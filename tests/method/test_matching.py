@@ -210,3 +210,14 @@ def test_a_large_class_is_known_far_from_its_labels():
     given = np.where(place < 4, truth, -1)
     embedding = embedded(points, given)
     assert match(embedding, graph_of(embedding), given)[0].unknown.mean() < 0.02
+
+
+@pytest.mark.parametrize("names_fit", [True, False])
+def test_a_new_look_of_a_class_is_known_by_its_name_if_the_labels_bear_the_names_out(names_fit):
+    embedding, graph, kind, given = blobs([150] * 6 + [40, 40], spread=0.8, labels=[4] * 6 + [0, 0], width=256)
+    # Kind 6 is of class 0, and kind 7 of none.
+    scores = 3 * np.eye(7, 6, dtype=np.float32)[np.where(kind == 6, 0, kind.clip(max=6))]
+    scores += 0.3 * np.random.default_rng(0).normal(size=scores.shape).astype(np.float32)
+    names = Names(scores if names_fit else np.roll(scores, 1, axis=1), np.zeros((1, 6)), np.zeros(6), given)
+    unknown = Matching(embedding, embedding.numpy(), graph, np.arange(len(given)), given, names, rounds=8).unknown
+    assert (unknown[kind == 6].mean() < 0.4) == names_fit and unknown[kind == 7].mean() > 0.8

@@ -165,7 +165,7 @@ def stripes():
 
 
 def test_a_wide_resnet_learns_from_pixels():
-    pixels, settings = stripes(), {"network": "wrn-28-2", "steps": 30, "labelled": 12, "unlabelled": 8, "lr": 1e-3}
+    pixels, settings = stripes(), {"network": "wrn-28-2", "steps": 60, "labelled": 12, "unlabelled": 8, "lr": 1e-3}
     objective, draw, plan, _, truth = setup(Inputs(np.zeros((300, 1)), pixels), size=8, **settings)
     first = objective.classifier.encoder.network[0].weight
     before = first.detach().clone()

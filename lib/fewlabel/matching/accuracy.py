@@ -56,7 +56,7 @@ def from_halves(agreement: float, confidence: float, counts: np.ndarray) -> Beli
 
 
 def from_one_run(coherence: float, classes: int) -> Belief:
-    """`coherence` is the share of neighbours that were given the same class."""
+    """`coherence` is the share of neighbours that were given the same class, or of images that fit its name."""
     centre = np.dot(constants.ONE_RUN_CENTRE, (1, _log_odds(coherence), 1 / classes))
     return Belief.around(float(centre), 1.0, 1 / classes)
 

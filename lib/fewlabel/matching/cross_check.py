@@ -60,9 +60,9 @@ def for_other_answer(matching: "Matching", estimate: Estimate) -> Estimate:
     return replace(estimate, accuracy=given_ours(estimate.accuracy), low=given_ours(estimate.low))
 
 
-def _hits(pool: Tensor, hidden: Tensor, classes: Tensor) -> np.ndarray | float:
+def _hits(pool: Tensor, hidden: Tensor, classes: Tensor) -> np.ndarray:
     if not len(hidden):
-        return 0.0
+        return np.zeros_like(accuracy.ACCURACIES)
     some = evenly(len(hidden), SAMPLE)
     hidden, classes = hidden[some], classes[some]
     means = np.array([float(calibrated(pool, sharpness).amax(dim=1).mean()) for sharpness in SHARPNESSES])
@@ -72,12 +72,15 @@ def _hits(pool: Tensor, hidden: Tensor, classes: Tensor) -> np.ndarray | float:
 
 def _without_hiding(matching: "Matching", rows: np.ndarray) -> Estimate:
     labelled, labels, classes = matching.labelled, matching.own_logits.argmax(dim=1), len(matching.sizes)
+    names = matching.probes.names
+    if not labelled.real.all():  # Names may be wrong in any way, and nothing here would show it.
+        as_named = float((names[rows].argmax(dim=1) == labels[rows]).float().mean())
+        return replace(accuracy.from_one_run(as_named, classes).estimate, low=0.0, high=1.0)
     coherence = float((labels[matching.graph.neighbours[rows]] == labels[rows, None]).float().mean())
-    if not labelled.real.any():  # Names may be wrong in any way, and nothing here would show it.
-        as_named = float((matching.probes.names[rows].argmax(dim=1) == labels[rows]).float().mean())
-        return replace(accuracy.from_one_run(min(coherence, as_named), classes).estimate, low=0.0, high=1.0)
     belief = accuracy.from_one_run(coherence, classes)
-    if not labelled.real.all() or len(rows) < 2:
+    if names.shape[1]:  # They never saw the labels, so their hits count as hidden ones, and as a lower bound.
+        belief = belief.after(np.maximum.accumulate(_hits(names[rows], names[labelled.rows], labelled.classes)))
+    if len(rows) < 2:
         return belief.estimate
     pool, given = (_pairs(matching.embedding[some]) for some in (rows, labelled.rows))
     close = int((given > pool.quantile(1 - belief.chance)).sum())

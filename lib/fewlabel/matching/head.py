@@ -33,7 +33,10 @@ class Head(Fitted):
     memory: Tensor
     votes: Tensor
     names: Tensor
-    """What the classes' names add, from the second model's view."""
+    names_bias: Tensor
+    """They give the scores of the classes' names, from the second model's view."""
+    naming: Tensor
+    """The weight of those scores."""
     network: Classifier | None
 
     def __init__(self, unknown: UnknownTest, **tensors: Tensor) -> None:
@@ -41,10 +44,11 @@ class Head(Fitted):
         self.unknown, self.network = unknown, None
 
     @classmethod
-    def linear(cls, unknown: UnknownTest, weight: Tensor, bias: Tensor) -> Self:
+    def linear(cls, unknown: UnknownTest, weight: Tensor, bias: Tensor, **names: Tensor) -> Self:
         width, classes = weight.shape
-        nothing = torch.zeros(1, classes)
-        return cls(unknown, weight=weight, bias=bias, memory=torch.zeros(1, width), votes=nothing, names=nothing)
+        return cls(
+            unknown, weight=weight, bias=bias, memory=torch.zeros(1, width), votes=torch.zeros(1, classes), **names
+        )
 
     def forward(self, embedding: Tensor, features: Tensor, pixels: Tensor | None = None) -> Tensor:
         """The `features` end with the second model's view, if there is one."""
@@ -55,7 +59,11 @@ class Head(Fitted):
             similarities, nearest = (embedding @ self.memory.T).topk(min(constants.DEGREE, len(self.memory)))
             weights = F.normalize(edge_weights(similarities), p=1, dim=1)
             votes = (weights[..., None] * self.votes[nearest]).sum(dim=1)
-            return embedding @ self.weight + votes + features[:, -len(self.names) :] @ self.names + self.bias
+            return embedding @ self.weight + votes + self.naming * self.name_scores(features) + self.bias
+
+    def name_scores(self, features: Tensor) -> Tensor:
+        with torch.autocast(features.device.type, enabled=False):
+            return features[:, -len(self.names) :] @ self.names + self.names_bias
 
     def logits(self, embedding: Tensor, features: Tensor, pixels: np.ndarray | None) -> Tensor:
         """For any number of images."""
@@ -99,6 +107,9 @@ def _from_format_3(
     return others | {
         "weight": own_share * weight,
         "names": torch.zeros(1, weight.shape[1]),
+        "names_bias": torch.zeros(weight.shape[1]),
+        "naming": torch.tensor(0.0),
+        "unknown.known_by_name": torch.tensor(torch.inf),
         "unknown.prototypes": prototypes,
         "unknown.least_likeness": least_likeness,
         "unknown.on_embedding": torch.tensor(True),

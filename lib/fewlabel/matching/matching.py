@@ -43,12 +43,13 @@ class Matching:
         """`objects` is the backbone's own output, and `candidates` each image's neighbours in the views."""
         self.embedding, self.labelled = embedding, Labelled(names.seeded, given >= 0)
         self.graph = Graph(embedding, candidates)
-        test = fit_unknown_test(objects, embedding, self.graph, self.labelled)
-        self.unknown = (test.flags(objects, embedding) & (names.seeded < 0)) | (given == NO_CLASS)
-        known, taught = torch.tensor(~self.unknown).float(), np.union1d(subset, self.labelled.rows.numpy())
-
         self.probes = PriorProbes(embedding, self.graph, self.labelled, torch.from_numpy(names.scores))
         prior = self.probes.prior(self.labelled)
+        scores = self.probes.names if prior.naming else torch.zeros(len(given), 1)
+        test = fit_unknown_test(objects, embedding, self.graph, self.labelled, scores, prior.naming)
+        self.unknown = (test.flags(objects, embedding, scores) & (names.seeded < 0)) | (given == NO_CLASS)
+        known, taught = torch.tensor(~self.unknown).float(), np.union1d(subset, self.labelled.rows.numpy())
+
         self.rounds = Rounds(embedding, taught, known, self.probes.trust, rounds)
         self.sizes = estimate_sizes(
             prior.logs, self.rounds.settle(prior, self.labelled, None).logits, known, self.labelled
@@ -60,15 +61,15 @@ class Matching:
         remembered = taught[~self.unknown[taught]]
         remembered = remembered[evenly(len(remembered), MEMORY)]
         memory, anchor = embedding[remembered], self.rounds.anchor
-        named = prior.naming and prior.naming * self.probes.names[remembered]
-        naming = (1 + anchor) * prior.naming
         self.head = Head(
             test,
             weight=last.weight + anchor * prior.weight,
-            bias=last.bias + naming * torch.tensor(names.bias),
+            bias=last.bias,
             memory=memory,
-            votes=anchor * (prior.logs[remembered] - memory @ prior.weight - named),
-            names=naming * torch.tensor(names.weight),
+            votes=anchor * (prior.logs[remembered] - memory @ prior.weight - prior.naming * scores[remembered]),
+            names=torch.tensor(names.weight),
+            names_bias=torch.tensor(names.bias),
+            naming=torch.tensor((1 + anchor) * prior.naming),
         )
 
     def by_probe(self) -> Self:
@@ -119,6 +120,7 @@ class Matching:
 
     def _answering(self, logits: Tensor, weight: Tensor, bias: Tensor) -> Self:
         other = copy(self)
-        other.logits, other.head = logits, Head.linear(self.head.unknown, weight, bias)
+        names = {"names": self.head.names, "names_bias": self.head.names_bias, "naming": torch.tensor(0.0)}
+        other.logits, other.head = logits, Head.linear(self.head.unknown, weight, bias, **names)
         other.sizes = F.normalize(torch.bincount(logits.argmax(dim=1), minlength=len(bias)) + 1.0, p=1, dim=0)
         return other

@@ -25,6 +25,8 @@ class UnknownTest(Fitted):
     prototypes: Tensor
     """Each class's mean, scaled so that its typical member has a likeness of 1."""
     least_likeness: Tensor
+    known_by_name: Tensor
+    """The score for a class's name at which an image is known, however unlike the class's other images."""
     examples: Tensor
     rejected: Tensor
     """Whether each of the examples is of no class."""
@@ -35,18 +37,23 @@ class UnknownTest(Fitted):
         super().__init__(**tensors)
         self._on_embedding = bool(self.on_embedding)
 
-    def forward(self, objects: Tensor, embedding: Tensor) -> Tensor:
+    def forward(self, objects: Tensor, embedding: Tensor, names: Tensor) -> Tensor:
         with torch.autocast(embedding.device.type, enabled=False):
             vectors = embedding if self._on_embedding else F.normalize(objects, dim=1)
             unlike = (vectors @ self.prototypes).amax(dim=1) < self.least_likeness
+            unlike = unlike & (names.amax(dim=1) < self.known_by_name)
             return unlike | (self.rejected[(embedding @ self.examples.T).argmax(dim=1)] > 0)
 
-    def flags(self, objects: np.ndarray, embedding: Tensor) -> np.ndarray:
-        found = [self(torch.tensor(objects[rows]), embedding[rows]).numpy() for rows in pieces(len(objects), 2048)]
+    def flags(self, objects: np.ndarray, embedding: Tensor, names: Tensor) -> np.ndarray:
+        parts = pieces(len(objects), 2048)
+        found = [self(torch.tensor(objects[rows]), embedding[rows], names[rows]).numpy() for rows in parts]
         return np.concatenate([np.empty(0, bool), *found])
 
 
-def fit_unknown_test(objects: np.ndarray, embedding: Tensor, graph: Graph, labelled: Labelled) -> UnknownTest:
+def fit_unknown_test(
+    objects: np.ndarray, embedding: Tensor, graph: Graph, labelled: Labelled, names: Tensor, naming: float
+) -> UnknownTest:
+    """`names` holds the scores of the classes' names, and `naming` is their weight."""
     vectors = torch.tensor(objects)
     vectors = F.normalize(vectors, dim=1, out=vectors)
     seeds = torch.zeros(len(vectors), len(labelled.counts)).index_copy_(0, labelled.rows, labelled.targets)
@@ -61,7 +68,10 @@ def fit_unknown_test(objects: np.ndarray, embedding: Tensor, graph: Graph, label
         1 - constants.LIKENESS_SPREADS * (upper - median),
         constants.LIKENESS_GUARD * np.quantile(likeness[labelled.rows], 0.05),
     )
+    # A class may have a look that none of its labels has, such as a face among drawings of people.
+    named = np.quantile(names.amax(dim=1)[likeness >= bar], constants.KNOWN_BY_NAME) if naming >= 1 else np.inf
     return UnknownTest(
+        known_by_name=torch.tensor(float(named)),
         prototypes=prototypes,
         least_likeness=torch.tensor(float(bar)),
         on_embedding=torch.tensor(False),

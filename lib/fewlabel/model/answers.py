@@ -57,5 +57,5 @@ def answer(
         embedding = adaptor(values)
     first = head.logits(embedding, values, pixels)
     probabilities = second.probabilities(second.revise(first, embedding.numpy(), pixels))
-    unknown = head.unknown.flags(features.view(OBJECT), embedding)
+    unknown = head.unknown.flags(features.view(OBJECT), embedding, head.name_scores(values))
     return Answered(embedding.numpy(), first.numpy(), Answers(probabilities.numpy(), unknown))

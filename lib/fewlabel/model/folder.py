@@ -88,7 +88,7 @@ def load_parts(folder: Path) -> tuple[list[str], Adaptor, Head, SecondOpinion]:
         embedding = _checked(adaptor, adaptor(features))
     with _blaming(folder, _HEAD):
         head = Head.load(folder / _HEAD)
-        head.unknown(adaptor.views(features)[OBJECT], embedding)
+        head.unknown(adaptor.views(features)[OBJECT], embedding, head.name_scores(adaptor.completed(features)))
         encoder = head.network and head.network.encoder
         count = _checked(
             head, head(embedding, adaptor.completed(features), _blank(encoder) if encoder else None)

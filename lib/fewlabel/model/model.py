@@ -89,7 +89,8 @@ class Model(nn.Module):
         if student := self.student:
             inputs = pixels if student.encoder else embedding
             logits = self.second.revised(logits, lambda rows: student(student.prepare(inputs[rows]))[1])
-        return self.second.probabilities(logits), self.head.unknown(self.adaptor.views(features)[OBJECT], embedding)
+        unknown = self.head.unknown(self.adaptor.views(features)[OBJECT], embedding, self.head.name_scores(features))
+        return self.second.probabilities(logits), unknown
 
     @cached_property
     def _for_inference(self) -> "Model":
